@@ -1,0 +1,1 @@
+"""One glyph's ink into a vector, and distortions for training."""

@@ -1,0 +1,1 @@
+"""Files into grey pages, and pages into ink."""

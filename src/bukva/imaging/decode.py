@@ -1,0 +1,82 @@
+"""One decoded picture, in any of Pillow's modes or as an array, into 8-bit grey."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from bukva.arrays import Bytes
+
+MAX_PIXELS = 150_000_000  # A3 at 600 dpi is 70 million, the largest phone photos 108 million
+
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_ORIENTATION_TAG = 0x0112
+
+
+def check_size(width: float, height: float) -> None:
+    if width < 1 or height < 1:
+        raise ValueError("the picture has no pixels")
+    if width * height > MAX_PIXELS:
+        raise ValueError(f"{width:.0f} x {height:.0f} is past the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def image_to_grey(image: Image.Image) -> Bytes:
+    """The picture as a viewer shows it: turned by its EXIF tag, with transparency as paper."""
+    check_size(*image.size)
+    image.load()  # before the tag is read: loading a TIFF turns it and drops the tag
+    turn = _TURNS.get(image.getexif().get(_ORIENTATION_TAG, 1))
+    if turn is not None:
+        image = image.transpose(turn)
+    if image.mode.startswith(("I", "F")):
+        values = np.asarray(image)
+        grey = _scale(values)
+        key = image.info.get("transparency")
+        return grey if key is None else _on_paper(grey, np.where(values == key, 0, 255).astype(np.uint8))
+    if image.mode == "LAB":
+        return np.array(image.getchannel("L"))
+    if image.has_transparency_data:
+        coloured = image.convert("LA" if image.mode == "La" else "RGBA")
+        return _on_paper(np.array(coloured.convert("L")), np.asarray(coloured.getchannel("A")))
+    return np.array(image if image.mode == "L" else image.convert("L"))
+
+
+def array_to_grey(array: NDArray[Any]) -> Bytes:
+    """An array of shape (height, width) or (height, width, 1 to 4 channels) as grey."""
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[:, :, 0]
+    if array.dtype.kind not in "buif" or not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)):
+        raise ValueError(f"an array of shape {array.shape} and type {array.dtype} is not a picture")
+    check_size(array.shape[1], array.shape[0])
+    pixels = np.ascontiguousarray(array if array.dtype == np.uint8 else _scale(array))
+    return pixels if pixels.ndim == 2 else image_to_grey(Image.fromarray(pixels))
+
+
+def _scale(values: NDArray[Any]) -> Bytes:
+    """Deep or floating-point samples in 8 bits. Scanners fill 10, 12 or 16 bits, so the data sets the range."""
+    samples = values.astype(np.float32)
+    if not np.isfinite(samples).all():
+        raise ValueError("the picture holds NaN or infinity")
+    low, high = min(float(samples.min()), 0.0), float(samples.max())
+    top = 1.0 if high - low <= 1 else max(high - low, 255.0)
+    scaled: Bytes = np.rint((samples - low) * (255 / top)).astype(np.uint8)
+    return scaled
+
+
+def _on_paper(grey: Bytes, alpha: Bytes) -> Bytes:
+    """Lay a picture with transparency on paper that its ink shows against."""
+    if alpha.min() == 255:
+        return grey
+    shown = grey[alpha > alpha.max() // 2]
+    # Only light ink on nothing needs dark paper. A cut-out sheet with dark writing has both tones.
+    paper = 0 if shown.size and shown.mean() > 160 and np.ptp(shown) < 96 else 255
+    mixed: Bytes = ((grey * alpha.astype(np.uint16) + (255 - alpha) * np.uint16(paper)) // 255).astype(np.uint8)
+    return mixed

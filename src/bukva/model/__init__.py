@@ -1,0 +1,1 @@
+"""Recipes, training, model files and evaluation."""

@@ -1,0 +1,1 @@
+"""Development tools: the bundled model's build and simulated samples."""

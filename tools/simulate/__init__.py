@@ -1,0 +1,1 @@
+"""Simulated pages and scans for tests and benchmarks."""

@@ -1,0 +1,1 @@
+"""A page's ink into cells, lines and text."""

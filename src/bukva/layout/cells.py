@@ -9,6 +9,7 @@ import numpy as np
 
 from bukva.alphabet import MARKS
 from bukva.arrays import Bytes, Flags, Floats, Ints
+from bukva.datasets.dataset import NOISE
 from bukva.layout.cells_borders import erase_borders, reach_for
 from bukva.layout.cells_strokes import share_ink
 
@@ -85,10 +86,11 @@ def score_cells(cells: Cells, model: Model) -> Floats:
     if set(MARKS) <= set(model.outputs):
         columns = [model.outputs.index(mark) for mark in MARKS]
         small = cells.marks.any(axis=1)
-        # The model sees no size. What it takes for a full-sized full stop is a blot: that share is lost.
-        blot = scores[:, columns[0]].copy()
+        # The model sees no size. What it takes for a full-sized full stop is a blot.
+        if NOISE in model.outputs:
+            scores[:, model.outputs.index(NOISE)] += scores[:, columns[0]]
         scores[:, columns] *= 0.01
-        scores *= ((1 - 0.99 * blot) / scores.sum(axis=1).clip(1e-9))[:, None]
+        scores /= scores.sum(axis=1, keepdims=True).clip(1e-9)
         scores[small] *= 1 - cells.marks[small].sum(axis=1, keepdims=True)
         scores[:, columns] += cells.marks
     return scores

@@ -39,7 +39,7 @@ def erase_borders(ink: Bytes, rectangles: Floats, rows: Ints) -> Floats:
     peaks = np.take_along_axis(peaks, window, axis=3)
     for run in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(rows)) + 1):
         profiles[run] = _profiles(peaks[run])
-    strength = np.sort(peaks[..., half - 1 : half + 2].max(axis=3), axis=2)[:, :, 2].mean(axis=1)
+    strength: Floats = np.sort(peaks[..., half - 1 : half + 2].max(axis=3), axis=2)[:, :, 2].mean(axis=1)
     sides[..., 0] += shifts * sides[..., 2]
     printed = np.zeros(flat.shape, np.uint8)
     _erase(flat, printed, sides.reshape(-1, 4), profiles.reshape(-1, PARTS, 2 * half + 1))

@@ -1,6 +1,7 @@
 """Shares the ink of a page whose borders are erased among its cells."""
 
 from itertools import pairwise
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -107,7 +108,7 @@ def _split(xs: Ints, ys: Ints, values: Bytes, rectangles: Floats, rivals: Ints) 
         profile = np.bincount((places - low).clip(0, high - low), values[pair], high - low + 1)
         cut = low + ((profile + 255) * (1 + 6 * np.linspace(-1, 1, len(profile)) ** 2)).argmin()
         nearest[pair] = np.where(places <= cut, first, second)
-    return rivals[nearest]
+    return cast(Ints, rivals[nearest])
 
 
 def _struck_through(xs: Ints, ys: Ints, rectangles: Floats) -> Flags:
@@ -119,7 +120,7 @@ def _struck_through(xs: Ints, ys: Ints, rectangles: Floats) -> Flags:
     mask = np.zeros((ys.max() - top + 1, xs.max() - left + 1), np.uint8)
     mask[ys - top, xs - left] = 1
 
-    def opened(picture: Bytes, rows: float, columns: float) -> Bytes:
+    def opened(picture: Bytes, rows: float, columns: float) -> Any:
         thick = cv2.dilate(picture, np.ones((int(rows) | 1, 1), np.uint8))
         line = np.ones((1, int(columns) | 1), np.uint8)
         return cv2.morphologyEx(thick, cv2.MORPH_OPEN, line, borderType=cv2.BORDER_CONSTANT, borderValue=0)

@@ -1,0 +1,1 @@
+"""A template and scans into checked records; the batch store."""

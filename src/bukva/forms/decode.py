@@ -1,0 +1,199 @@
+"""The scored cells of one field into its value. The field's rules steer the reading and never overrule it."""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import cast
+
+import numpy as np
+
+from bukva.alphabet import DIGITS, LETTERS, MARKS
+from bukva.arrays import Floats, Ints
+from bukva.forms.records import FieldReading
+from bukva.forms.template import Field
+from bukva.forms.values import broken_rule, matches, value_of
+from bukva.layout.cells import Cells
+from bukva.model.model import Model
+from bukva.results import Alternative, Character
+
+CLOSE = 0.03  # of the likeliest reading's probability: a rule may pick a reading this likely, and no less
+CONSIDERED = 0.002  # of the same: readings this likely are weighed as rivals
+MAX_READINGS = 200
+SPECK = 0.2  # of a cell's height: ink smaller than this both ways is no letter or digit
+# How much likelier people are to write one given valid value than one given invalid value. For check
+# digits: 97 in 100 are copied rightly, and 1 string in 100 is valid, or 1 in 10 with a single check digit.
+CHECKED_ONCE, CHECKED_TWICE, LISTED, SHAPED = 100.0, 300.0, 100.0, 10.0
+WORD_KINDS = (0.5, 0.44, 0.06)  # share of the words in free text that are letters, digits, or a mix
+_CHARACTERS = {"letters": LETTERS + "-", "text": LETTERS + DIGITS + MARKS, "number": DIGITS + MARKS}
+
+
+class Decoder:
+    """Reads one field of letters or digits, on any number of forms."""
+
+    def __init__(self, field: Field, model: Model, min_confidence: float) -> None:
+        self.field, self.model = field, model
+        self.min_confidence = min_confidence if field.min_confidence is None else field.min_confidence
+        wanted = _CHARACTERS.get(field.type, DIGITS)
+        if field.alphabet:
+            self.alphabet = model.resolve(field.alphabet)
+        else:
+            model.resolve(
+                "letters" if field.type == "letters" else "digits" if field.type != "text" else None
+            )
+            known = tuple(label for label in model.labels if label in set(wanted))
+            self.alphabet = model.resolve(None if field.type == "text" else known)
+        self.letters = np.array([label.isalpha() for label in self.alphabet])
+        self.digits = np.array([label.isdigit() for label in self.alphabet])
+        self._allowed: dict[int, Floats] = {}
+
+    def read(self, cells: Cells, scores: Floats, span: range, rectangles: Floats) -> FieldReading:
+        """The field whose cells are `span` of `cells`, `scores` and `rectangles`."""
+        written = self._written(cells, span, rectangles)
+        if not len(written):
+            rule = broken_rule(self.field, "")
+            return FieldReading("", 1.0, bool(rule), rule)
+        gaps = np.diff(written, prepend=written[0]) > 1
+        spaced = self.field.type in ("letters", "text")
+        prefixes = [" " if gap and spaced else "" for gap in gaps]
+        probabilities = self._probabilities(scores[written], prefixes)
+        picks, text, confidence = self._choose(probabilities, prefixes)
+        struck = cells.struck[written]
+        reason = "struck out or inked over" if struck.any() else broken_rule(self.field, text)
+        if not reason and gaps.any() and self.field.type in ("digits", "number"):
+            reason = "an empty cell between digits"
+        if not reason and confidence < self.min_confidence:
+            reason = "low confidence"
+        chances = probabilities[np.arange(len(picks)), picks]
+        weak = (chances < self.min_confidence) | struck
+        weak[chances.argmin()] |= reason == "low confidence"
+        characters = []
+        ranks = np.argsort(-probabilities, axis=1)[:, :4].tolist()
+        for index, (x, y, width, height) in enumerate(cells.boxes[written].tolist()):
+            if prefixes[index]:
+                characters.append(Character(" ", 1.0, False, (x, y, 0, height)))
+            row, pick = probabilities[index].tolist(), picks[index]
+            others = (
+                Alternative(self.alphabet[k], row[k]) for k in ranks[index] if k != pick and row[k] > 0.01
+            )
+            box = (x, y, width, height)
+            characters.append(
+                Character(self.alphabet[pick], row[pick], bool(weak[index]), box, tuple(others))
+            )
+        confidence = 0.0 if struck.any() else confidence
+        return FieldReading(value_of(self.field, text), confidence, bool(reason), reason, tuple(characters))
+
+    def _written(self, cells: Cells, span: range, rectangles: Floats) -> Ints:
+        """The cells that hold the value: not dust, separators, or the dashes that fill unused cells."""
+        written = np.flatnonzero(~cells.empty[span.start : span.stop]) + span.start
+        speck = cells.boxes[written, 2:].max(axis=1) < SPECK * rectangles[written, 3]
+        dash, stop = cells.marks[written, 2] > 0.5, cells.marks[written, :2].sum(axis=1) > 0.5
+        body = written[~(speck | dash | stop)]
+        if not len(body):
+            return cast(Ints, body)
+        keep = ~(speck | dash | stop)
+        between = (written > body[0]) & (written < body[-1])
+        if self.field.type not in ("date", "inn", "snils"):
+            keep |= between & (dash | (stop & ~speck))
+            if "." in self.alphabet or "," in self.alphabet:
+                follows = np.diff(written, prepend=-2) == 1
+                keep |= stop & follows & (between | (self.field.type == "text") & (written == body[-1] + 1))
+            leading = dash & (written < body[0])
+            if self.field.type in ("number", "text") and leading.sum() == 1:
+                keep |= leading
+        kept: Ints = written[keep]
+        return kept
+
+    def _probabilities(self, scores: Floats, prefixes: list[str]) -> Floats:
+        """(characters, alphabet). What a row lacks of 1 is the chance that it is none of the alphabet."""
+        probabilities = np.array(self.model.decide(scores, self.alphabet).shares[:, :-1], float)
+        if self.field.type == "number" and {".", ","} <= set(self.alphabet):
+            point, comma = self.alphabet.index("."), self.alphabet.index(",")
+            probabilities[:, comma] += probabilities[:, point]
+            probabilities[:, point] = 0
+        if not (self.letters.any() and self.digits.any()):
+            return probabilities
+        total, alike = probabilities.sum(axis=1, keepdims=True), probabilities.copy()
+        if self.field.pattern:
+            places = np.arange(len(prefixes)) + np.cumsum([len(prefix) for prefix in prefixes])
+            alike *= self._allowed_kinds(int(places[-1]) + 1)[places]
+        is_mark = ~(self.letters | self.digits)[alike.argmax(axis=1)]
+        starts = np.flatnonzero(is_mark | np.roll(is_mark, 1) | np.array(prefixes, bool))
+        for word in np.split(alike, starts):
+            self._weigh_by_word(word)
+        weighed: Floats = alike / alike.sum(axis=1, keepdims=True).clip(1e-300) * total
+        return weighed
+
+    def _weigh_by_word(self, word: Floats) -> None:
+        """Favour, in place, letters among letters and digits among digits."""
+        letter, digit = word @ self.letters + 1e-9, word @ self.digits + 1e-9
+        kinds = np.stack([letter, digit, (letter + digit) / 2]) / (letter + digit)
+        others = kinds.prod(axis=1, keepdims=True) / kinds * np.array(WORD_KINDS)[:, None]
+        others /= others.sum(axis=0).clip(1e-300)
+        word[:, self.letters] *= (others[0] + others[2] / 2)[:, None]
+        word[:, self.digits] *= (others[1] + others[2] / 2)[:, None]
+
+    def _allowed_kinds(self, length: int) -> Floats:
+        """(length, alphabet) weights: low for letters where the pattern takes only digits, and back."""
+        if length not in self._allowed:
+            weights, starts = np.ones((length, len(self.alphabet))), [""]
+            for place in range(length):
+                longer = [start + label for start in starts for label in (*self.alphabet, " ")]
+                starts = [text for text in longer if matches(self.field.pattern, text, partly=True)]
+                ends = {text[-1] for text in starts}
+                for kind, is_kind in ((self.letters, str.isalpha), (self.digits, str.isdigit)):
+                    if ends and not any(map(is_kind, ends)):
+                        weights[place, kind] = 0.01
+                starts = starts[:: len(starts) // 8 + 1] + starts[-1:]
+            self._allowed[length] = weights
+        return self._allowed[length]
+
+    def _choose(self, probabilities: Floats, prefixes: list[str]) -> tuple[list[int], str, float]:
+        """The reading as indices into the alphabet and as text, and the chance that it is right."""
+        field = self.field
+        checked = field.type in ("inn", "snils")
+        steered = checked or field.one_of or field.pattern or field.type in ("date", "number")
+        readings = [
+            (
+                chance,
+                picks,
+                "".join(prefix + self.alphabet[k] for prefix, k in zip(prefixes, picks, strict=True)),
+            )
+            for chance, picks in _likeliest_first(probabilities, MAX_READINGS if steered else 1)
+        ]
+        best = readings[0]
+        valid = [reading for reading in readings if steered and not broken_rule(field, reading[2])]
+        if not valid or valid[0][0] < CLOSE * best[0]:
+            return best[1], best[2], best[0]
+        by_value: dict[str, float] = defaultdict(float)
+        for chance, _, text in valid:
+            by_value[value_of(field, text)] += chance
+        chance, picks, text = valid[0]
+        unseen = max(0.0, 1 - sum(reading[0] for reading in readings))
+        invalid = max(0.0, 1 - unseen - sum(by_value.values()))
+        if checked:
+            favour, valid_share = (CHECKED_ONCE, 0.1) if len(picks) == 10 else (CHECKED_TWICE, 0.01)
+        else:
+            favour, valid_share = (LISTED, 0.02) if field.one_of else (SHAPED, 1.0)
+        if valid[0] is not best:  # a rule that changes the reading must have had real doubt to settle
+            favour = min(favour, LISTED)
+        total = sum(by_value.values()) + unseen * valid_share + invalid / favour
+        return picks, text, min(1.0, by_value[value_of(field, text)] / max(total, 1e-300))
+
+
+def _likeliest_first(probabilities: Floats, limit: int) -> Iterator[tuple[float, list[int]]]:
+    """Readings with their probabilities, down to `CONSIDERED` of the first one's."""
+    order = np.argsort(-probabilities, axis=1)[:, :8]
+    ranked = np.take_along_axis(probabilities, order, axis=1).clip(1e-12).tolist()
+    best = math.prod(row[0] for row in ranked)
+    heap = [(-1.0, (0,) * len(ranked), 0)]
+    for _ in range(limit):
+        if not heap:
+            return
+        ratio, ranks, changed = heapq.heappop(heap)
+        yield -ratio * best, order[range(len(ranks)), ranks].tolist()
+        # Changing no place before the last one changed reaches each reading exactly once.
+        for place in range(changed, len(ranks) if limit > 1 else 0):
+            row, rank = ranked[place], ranks[place]
+            if rank + 1 < len(row) and (lower := ratio * row[rank + 1] / row[rank]) < -CONSIDERED:
+                heapq.heappush(heap, (lower, (*ranks[:place], rank + 1, *ranks[place + 1 :]), place))

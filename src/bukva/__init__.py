@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from bukva.errors import BukvaError, InputError, TrainingError, UsageError
 
 if TYPE_CHECKING:
+    from bukva.api.explaining import explain
     from bukva.api.forms import read_forms
     from bukva.api.reading import read, read_pages
     from bukva.api.training import evaluate, train
@@ -21,6 +22,7 @@ __all__ = [
     "TrainingError",
     "UsageError",
     "evaluate",
+    "explain",
     "read",
     "read_forms",
     "read_pages",
@@ -33,6 +35,7 @@ _HOMES = {
     "Model": "model.model",
     "Reading": "results",
     "evaluate": "api.training",
+    "explain": "api.explaining",
     "read": "api.reading",
     "read_forms": "api.forms",
     "read_pages": "api.reading",

@@ -26,6 +26,16 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def _parts(alphabet: Alphabet) -> list[str]:
+    return [composed(str(part)) for part in ([alphabet] if isinstance(alphabet, str) else alphabet or ())]
+
+
+def characters(alphabet: Alphabet) -> tuple[str, ...]:
+    """The characters that `alphabet` spells out, in its own order."""
+    spelt = "".join(_NAMED.get(part.lower(), part) for part in _parts(alphabet))
+    return tuple(dict.fromkeys(spelt.replace(" ", "")))
+
+
 def select(alphabet: Alphabet, labels: Sequence[str], owner: str, *, cyrillic: bool) -> tuple[str, ...]:
     """The `labels` that `alphabet` asks for, in their own order.
 
@@ -36,13 +46,13 @@ def select(alphabet: Alphabet, labels: Sequence[str], owner: str, *, cyrillic: b
         return tuple(labels)
     known = {composed(label): label for label in labels}
     chosen: set[str] = set()
-    for part in [alphabet] if isinstance(alphabet, str) else map(str, alphabet):
-        if composed(part) in known:
-            chosen.add(known[composed(part)])
+    for part in _parts(alphabet):
+        if part in known:
+            chosen.add(known[part])
         elif part.lower() in _NAMED:
             chosen.update(known[character] for character in _NAMED[part.lower()] if character in known)
         else:
-            for typed in composed(part).replace(" ", ""):
+            for typed in characters(part):
                 character = to_cyrillic(typed.upper()) if cyrillic and typed not in known else typed
                 if character not in known:
                     raise UsageError(f"the alphabet {part!r} has {typed!r}, which {owner} lacks")

@@ -28,7 +28,9 @@ def _paste(canvas: Bytes, height: int, width: int, pixels: Bytes, place: Ints, l
 
 
 @inner
-def _rule(canvas: Bytes, along: int, across: int, step: int, pitch: int, middle: float, size: int, draw: Floats) -> None:
+def _rule(
+    canvas: Bytes, along: int, across: int, step: int, pitch: int, middle: float, size: int, draw: Floats
+) -> None:
     """A solid or dashed line; `step` and `pitch` are the canvas's strides along and across it."""
     half, period = size * (0.012 + 0.022 * draw[0]), size * (0.09 + 0.16 * draw[1])
     duty, strength = (1.0 if draw[2] < 0.3 else 0.35 + 0.35 * draw[2]), 130 + 125 * draw[3]
@@ -46,7 +48,10 @@ def _clutter(pixels: Bytes, places: Ints, draws: Floats, result: Bytes, sizes: I
         draw, tall, wide = draws[index], places[index, 1], places[index, 2]
         size = max(tall, wide, 8)
         left, top = int(size * 0.16 * draw[0] * draw[0]), int(size * 0.2 * draw[1])
-        width, height = left + wide + int(size * 0.16 * draw[2] * draw[2]) + 1, top + tall + int(size * 0.2 * draw[3]) + 1
+        width, height = (
+            left + wide + int(size * 0.16 * draw[2] * draw[2]) + 1,
+            top + tall + int(size * 0.2 * draw[3]) + 1,
+        )
         canvas = result[sizes[index, 0] :]
         sizes[index, 1], sizes[index, 2] = height, width
         _paste(canvas, height, width, pixels, places[index], left, top)

@@ -17,7 +17,9 @@ _TAPS = 2 * _STRIDE
 _MARGIN = _STRIDE // 2
 _ROW = DIRECTIONS * SIDE
 # The Gaussian that sampling every _STRIDE pixels calls for.
-_BELL = np.exp(-0.5 * ((np.arange(_TAPS) - (_TAPS - 1) / 2) / (2**0.5 * _STRIDE / np.pi)) ** 2).astype(np.float32)
+_BELL = np.exp(-0.5 * ((np.arange(_TAPS) - (_TAPS - 1) / 2) / (2**0.5 * _STRIDE / np.pi)) ** 2).astype(
+    np.float32
+)
 _POOL = np.zeros((CELLS, SIDE + 2 * _MARGIN), np.float32)
 for _cell in range(CELLS):
     _POOL[_cell, _cell * _STRIDE : _cell * _STRIDE + _TAPS] = _BELL
@@ -31,7 +33,9 @@ def directions(planes: Floats) -> Floats:
     """
     features = np.empty((len(planes), planes.shape[1] * SIZE), np.float32)
     edges = np.zeros((SIDE + 2 * _MARGIN) * _ROW, np.float32)
-    _directions(planes.reshape(-1, PITCH * PITCH), features.reshape(-1, SIZE), edges, np.empty(_ROW, np.float32))
+    _directions(
+        planes.reshape(-1, PITCH * PITCH), features.reshape(-1, SIZE), edges, np.empty(_ROW, np.float32)
+    )
     return features
 
 

@@ -22,7 +22,16 @@ def distort(glyphs: Glyphs, random: "np.random.Generator", strength: float, wear
     draws = random.uniform(-1, 1, (len(glyphs), _DRAWS))
     draws[:, :3] = (draws[:, :3] + random.uniform(-1, 1, (len(glyphs), 3))) * 0.7  # mild ones are commoner
     side = int(glyphs.places[:, 1:].max(initial=0)) + 3
-    _distort(glyphs.pixels, glyphs.places, draws, strength, wear, np.empty(side * side, np.float32), result.pixels, result.places)
+    _distort(
+        glyphs.pixels,
+        glyphs.places,
+        draws,
+        strength,
+        wear,
+        np.empty(side * side, np.float32),
+        result.pixels,
+        result.places,
+    )
     return result
 
 
@@ -43,7 +52,13 @@ def _wear(ink: Floats, spare: Floats, height: int, width: int, draw: Floats) -> 
     for _ in range(2 if abs(draw[0]) > 0.6 and max(height, width) > 36 else 1):
         for i in range(count):
             spare[i] = ink[i]
-        above, left, middle, right, below = spare, spare[width - 1 :], spare[width:], spare[width + 1 :], spare[2 * width :]
+        above, left, middle, right, below = (
+            spare,
+            spare[width - 1 :],
+            spare[width:],
+            spare[width + 1 :],
+            spare[2 * width :],
+        )
         inside = ink[width:]
         for i in range(count - 2 * width):
             most = max(max(max(above[i], below[i]), max(left[i], right[i])), middle[i])
@@ -66,11 +81,22 @@ def _wear(ink: Floats, spare: Floats, height: int, width: int, draw: Floats) -> 
 
 @kernel
 def _distort(
-    pixels: Bytes, places: Ints, draws: Floats, strength: float, wear: float, source: Floats, result: Bytes, sizes: Ints
+    pixels: Bytes,
+    places: Ints,
+    draws: Floats,
+    strength: float,
+    wear: float,
+    source: Floats,
+    result: Bytes,
+    sizes: Ints,
 ) -> None:
     waves = np.empty((8, CANVAS), np.float32)
     ink, spare = np.empty(CANVAS * CANVAS, np.float32), np.empty(CANVAS * CANVAS, np.float32)
-    spots, shares_x, shares_y = np.empty(CANVAS, np.uint32), np.empty(CANVAS, np.float32), np.empty(CANVAS, np.float32)
+    spots, shares_x, shares_y = (
+        np.empty(CANVAS, np.uint32),
+        np.empty(CANVAS, np.float32),
+        np.empty(CANVAS, np.float32),
+    )
     for index in range(len(places)):
         start, height, width, draw = places[index, 0], places[index, 1], places[index, 2], draws[index]
         pitch = width + 3  # zeros around the source spare the inner loop its bounds checks
@@ -93,7 +119,9 @@ def _distort(
         for k in range(4):  # the bends scale with each side, so that a thin stroke stays one
             reach = strength * _WOBBLE * (max(width, 0.4 * size) if k % 2 == 0 else max(height, 0.4 * size))
             _wave(waves[k], across, reach * draw[4 + k], draw[8 + k % 2], draw[10 + k])
-            _wave(waves[4 + k], down, reach * draw[14 + k] if k < 2 else 1.0, draw[18 + k % 2], draw[13 - k] * 7)
+            _wave(
+                waves[4 + k], down, reach * draw[14 + k] if k < 2 else 1.0, draw[18 + k % 2], draw[13 - k] * 7
+            )
         determinant = a * d - b * c
         along_x, along_y = np.float32(d / determinant), np.float32(-c / determinant)
         for v in range(down):

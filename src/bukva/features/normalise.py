@@ -60,7 +60,10 @@ def _normalise(pixels: Bytes, places: Ints, views: Ints, planes: Floats) -> None
                 xx, yy = sum_xx / mass - centre_x * centre_x + 0.2, sum_yy / mass - centre_y * centre_y + 0.2
                 xy = sum_xy / mass - centre_x * centre_y
                 slant = min(max(xy / yy, -_MAX_SLANT), _MAX_SLANT)
-                across, down = _SPREAD * math.sqrt(xx - slant * (2 * xy - slant * yy)), _SPREAD * math.sqrt(yy)
+                across, down = (
+                    _SPREAD * math.sqrt(xx - slant * (2 * xy - slant * yy)),
+                    _SPREAD * math.sqrt(yy),
+                )
             else:
                 centre_x, centre_y, slant = (left + right) / 2, (top + bottom) / 2, 0.0
                 across, down = 1.12 * (right - left + 1), 1.12 * (bottom - top + 1)
@@ -84,7 +87,9 @@ def _normalise(pixels: Bytes, places: Ints, views: Ints, planes: Floats) -> None
                 origin = np.float32(1 + centre_x + slant * offset - (SIDE - 1) / 2 * step_x)
                 line = planes[index, view, v + 1]
                 for u in range(SIDE):
-                    at = min(max(origin + np.float32(u) * np.float32(step_x), np.float32(0)), np.float32(width + 1))
+                    at = min(
+                        max(origin + np.float32(u) * np.float32(step_x), np.float32(0)), np.float32(width + 1)
+                    )
                     column = np.uint32(np.int32(at))
                     part = at - np.float32(np.int32(at))
                     line[u + 1] = blended[column] + part * (blended[column + np.uint32(1)] - blended[column])

@@ -78,5 +78,7 @@ def _on_paper(grey: Bytes, alpha: Bytes) -> Bytes:
     shown = grey[alpha > alpha.max() // 2]
     # Only light ink on nothing needs dark paper. A cut-out sheet with dark writing has both tones.
     paper = 0 if shown.size and shown.mean() > 160 and np.ptp(shown) < 96 else 255
-    mixed: Bytes = ((grey * alpha.astype(np.uint16) + (255 - alpha) * np.uint16(paper)) // 255).astype(np.uint8)
+    mixed: Bytes = ((grey * alpha.astype(np.uint16) + (255 - alpha) * np.uint16(paper)) // 255).astype(
+        np.uint8
+    )
     return mixed

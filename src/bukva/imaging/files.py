@@ -51,24 +51,35 @@ def source_name(source: Source) -> str:
 def open_pages(source: Source, name: str | None = None) -> Iterator[Page]:
     """Every page of `source`, decoded one at a time."""
     name = name or source_name(source)
-    with _opened(source, name) as (count, load):
+    with opened(source, name) as (count, load):
         for index in range(count):
-            with _named_errors(name, f"page {index + 1}: " if count > 1 else ""):
-                grey = load(index)
-            yield Page(name, index + 1, grey)
+            yield Page(name, index + 1, load(index))
 
 
 def count_pages(source: Source, name: str | None = None) -> int:
-    with _opened(source, name or source_name(source)) as (count, _):
+    with opened(source, name) as (count, _):
         return count
 
 
 def load_page(source: Source, number: int = 1, name: str | None = None) -> Page:
     name = name or source_name(source)
-    with _opened(source, name) as (count, load), _named_errors(name):
+    with opened(source, name) as (count, load):
         if not 1 <= number <= count:
-            raise ValueError(f"there is no page {number}")
+            raise InputError(name, f"there is no page {number}")
         return Page(name, number, load(number - 1))
+
+
+@contextmanager
+def opened(source: Source, name: str | None = None) -> Iterator[tuple[int, Callable[[int], Bytes]]]:
+    """The number of pages, and a function from a page's index, counted from 0, to its pixels."""
+    file = name or source_name(source)
+    with _opened(source, file) as (count, decode):
+
+        def load(index: int) -> Bytes:
+            with _named_errors(file, f"page {index + 1}: " if count > 1 else ""):
+                return decode(index)
+
+        yield count, load
 
 
 def is_picture_name(name: str) -> bool:
@@ -106,12 +117,13 @@ def _named_errors(name: str, where: str = "") -> Iterator[None]:
     except Exception as error:  # decoders raise nearly every type for a damaged file
         plain = isinstance(error, ValueError) or getattr(error, "strerror", None)
         cause = getattr(error, "strerror", None) or error
-        raise InputError(name, f"{where}{cause}" if plain else f"{where}cannot be decoded: {cause}") from error
+        raise InputError(
+            name, f"{where}{cause}" if plain else f"{where}cannot be decoded: {cause}"
+        ) from error
 
 
 @contextmanager
 def _opened(source: Source, name: str) -> Iterator[tuple[int, Callable[[int], Bytes]]]:
-    """The number of pages, and a function from a page's index to its pixels."""
     if isinstance(source, np.ndarray):
         yield 1, lambda _: array_to_grey(source)
     elif isinstance(source, Image.Image):

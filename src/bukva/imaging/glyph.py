@@ -87,7 +87,9 @@ def _find_one(picture: Bytes, other_tone: bool) -> tuple[Bytes, tuple[int, int, 
     if max(picture.shape) > _WORKING_SIDE and size < 0.4 * max(picture.shape):  # look again, closer
         left, top = max(0, x - size // 2), max(0, y - size // 2)
         crop = picture[top : y + height + size // 2, left : x + width + size // 2]
-        ink, (x, y, width, height) = _ink_of(shrink(crop, max(crop.shape) // _WORKING_SIDE), crop.shape, light_ink)
+        ink, (x, y, width, height) = _ink_of(
+            shrink(crop, max(crop.shape) // _WORKING_SIDE), crop.shape, light_ink
+        )
         box = (left + x, top + y, width, height)
     return fit_ink(ink), box, unsure
 

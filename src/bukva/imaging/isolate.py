@@ -8,8 +8,9 @@ from bukva.imaging.glyphs import Glyphs
 
 FAINTEST_INK = 22  # grey levels below the paper; show-through and JPEG ripple stay under it
 MAX_SIDE = 64  # pixels; the features see 32, and distortions need some detail to spare
+_RIM = 0.13  # of the picture, on each side: where the outline of a box lies
 _SOLID = 56  # of 255; fainter pixels do not hold a stroke together
-_MASS, _LEFT, _TOP, _RIGHT, _BOTTOM, _KEPT = range(6)
+_MASS, _LEFT, _TOP, _RIGHT, _BOTTOM, _KEPT, _INSIDE = range(7)
 
 
 def stretch(glyphs: Glyphs) -> None:
@@ -21,7 +22,9 @@ def isolate(glyphs: Glyphs) -> Ints:
     """Drop dirt, rules and scraps of neighbours, and crop. Returns the boxes (count, 4); a blank is 0 x 0."""
     boxes = np.zeros((len(glyphs), 4), np.int64)
     area = int((glyphs.places[:, 1] * (glyphs.places[:, 2] + 1)).max(initial=0)) // 2 + 1
-    _isolate(glyphs.pixels, glyphs.places, boxes, np.empty((area, 5), np.int32), np.empty((area, 6), np.int32))
+    _isolate(
+        glyphs.pixels, glyphs.places, boxes, np.empty((area, 5), np.int32), np.empty((area, 7), np.int32)
+    )
     return boxes
 
 
@@ -44,7 +47,9 @@ def guess_polarity(pixels: Bytes, places: Ints, light_ink: Flags, unsure: Flags)
             rim += int(grey[y * width] <= middle) + int(grey[y * width + width - 1] <= middle)
         dark_rim, dark_area = rim / (2 * (height + width)), dark / len(grey)
         light_ink[index] = dark_rim + dark_area > 1.35 or (dark_rim > 0.97 and dark_area > 0.4)
-        clear = (dark_rim < 0.3 and dark_area < 0.45) or dark_rim < 0.03 or (dark_rim > 0.9 and dark_area > 0.68)
+        clear = (
+            (dark_rim < 0.3 and dark_area < 0.45) or dark_rim < 0.03 or (dark_rim > 0.9 and dark_area > 0.68)
+        )
         unsure[index] = not clear and high - low >= FAINTEST_INK
 
 
@@ -122,7 +127,13 @@ def _find_pieces(ink: Bytes, height: int, width: int, runs: Ints, pieces: Ints) 
             while x < width and row[np.uintp(x)] >= _SOLID:
                 mass += row[np.uintp(x)]
                 x += 1
-            runs[count, 0], runs[count, 1], runs[count, 2], runs[count, 3], runs[count, 4] = y, begin, x, count, mass
+            runs[count, 0], runs[count, 1], runs[count, 2], runs[count, 3], runs[count, 4] = (
+                y,
+                begin,
+                x,
+                count,
+                mass,
+            )
             while above < first and runs[above, 2] < begin:
                 above += 1
             other = above
@@ -138,7 +149,7 @@ def _find_pieces(ink: Bytes, height: int, width: int, runs: Ints, pieces: Ints) 
         if root == run:
             piece = found
             found += 1
-            pieces[piece, _MASS] = pieces[piece, _RIGHT] = pieces[piece, _KEPT] = 0
+            pieces[piece, _MASS] = pieces[piece, _RIGHT] = pieces[piece, _KEPT] = pieces[piece, _INSIDE] = 0
             pieces[piece, _LEFT], pieces[piece, _TOP] = width, runs[run, 0]
         else:
             piece = runs[root, 4]
@@ -147,19 +158,25 @@ def _find_pieces(ink: Bytes, height: int, width: int, runs: Ints, pieces: Ints) 
         pieces[piece, _LEFT] = min(pieces[piece, _LEFT], runs[run, 1])
         pieces[piece, _RIGHT] = max(pieces[piece, _RIGHT], runs[run, 2])
         pieces[piece, _BOTTOM] = runs[run, 0] + 1
+        if _RIM * height < runs[run, 0] < (1 - _RIM) * height - 1:
+            pieces[piece, _INSIDE] += (
+                runs[run, 2] > _RIM * width + 1 and runs[run, 1] < (1 - _RIM) * width - 1
+            )
     return count, found
 
 
 @inner
 def _is_frame(piece: Ints, height: int, width: int) -> bool:
-    """A rule along an edge, or the outline of a box: it spans the picture and has little ink for its size."""
+    """A rule along an edge, or the outline of a box: it spans the picture, thinly and around the rim."""
     across, down = piece[_RIGHT] - piece[_LEFT], piece[_BOTTOM] - piece[_TOP]
     wide, tall = across > 0.85 * width, down > 0.85 * height
     if wide and tall:
-        return bool(piece[_MASS] < 255 * 0.14 * across * down)
+        return bool(piece[_INSIDE] == 0 and piece[_MASS] < 255 * 0.16 * across * down)
     if wide:
         return bool(down < 0.14 * height)
-    return bool(tall and across < 0.08 * width and (piece[_LEFT] < 0.1 * width or piece[_RIGHT] > 0.9 * width))
+    return bool(
+        tall and across < 0.08 * width and (piece[_LEFT] < 0.1 * width or piece[_RIGHT] > 0.9 * width)
+    )
 
 
 @inner
@@ -176,7 +193,12 @@ def _choose(pieces: Ints, found: int, height: int, width: int) -> tuple[int, int
         if worth > best:
             main, best = k, worth
     pieces[main, _KEPT] = 1
-    left, top, right, bottom = pieces[main, _LEFT], pieces[main, _TOP], pieces[main, _RIGHT], pieces[main, _BOTTOM]
+    left, top, right, bottom = (
+        pieces[main, _LEFT],
+        pieces[main, _TOP],
+        pieces[main, _RIGHT],
+        pieces[main, _BOTTOM],
+    )
     mass = pieces[main, _MASS]
     roomy = left > 0.2 * width and right < 0.8 * width and top > 0.15 * height and bottom < 0.85 * height
     for _ in range(4):  # a faint stroke comes as a chain of pieces, each near the last
@@ -188,13 +210,19 @@ def _choose(pieces: Ints, found: int, height: int, width: int) -> tuple[int, int
             beside = max(left - piece[_RIGHT], piece[_LEFT] - right)
             gap = max(beside, top - piece[_BOTTOM], piece[_TOP] - bottom)
             over = piece[_BOTTOM] <= top + 0.25 * size and beside < 0.1 * size  # the place of dots and breves
-            reach = 0.8 if share > 0.15 else 0.55 if over and share > 0.012 else 0.25 if share > 0.04 else 0.08
-            outside = max(left - piece[_LEFT], piece[_RIGHT] - right, top - piece[_TOP], piece[_BOTTOM] - bottom)
+            reach = (
+                0.8 if share > 0.15 else 0.55 if over and share > 0.012 else 0.25 if share > 0.04 else 0.08
+            )
+            outside = max(
+                left - piece[_LEFT], piece[_RIGHT] - right, top - piece[_TOP], piece[_BOTTOM] - bottom
+            )
             cut = piece[_LEFT] == 0 or piece[_RIGHT] == width or piece[_BOTTOM] == height
             if gap > reach * size + 1 or (cut and share < 0.2 and outside > 0.04 * size and not over):
                 continue
             if (roomy and (cut or piece[_TOP] == 0) and gap > 0.15 * size) or (
-                outside > 0 and _is_frame(piece, height, width) and not (over and share < 0.6 and top > 0.1 * height)
+                outside > 0
+                and _is_frame(piece, height, width)
+                and not (over and share < 0.6 and top > 0.1 * height)
             ):
                 continue
             piece[_KEPT] = 1
@@ -213,14 +241,24 @@ def _isolate(pixels: Bytes, places: Ints, boxes: Ints, runs: Ints, pieces: Ints)
             places[index, 1] = places[index, 2] = 0
             continue
         left, top, right, bottom = _choose(pieces, found, height, width)
-        boxes[index, 0], boxes[index, 1], boxes[index, 2], boxes[index, 3] = left, top, right - left, bottom - top
+        boxes[index, 0], boxes[index, 1], boxes[index, 2], boxes[index, 3] = (
+            left,
+            top,
+            right - left,
+            bottom - top,
+        )
         for run in range(count if found > 1 else 0):
             if not pieces[runs[run, 4], _KEPT]:  # with its faint fringe
                 for y in range(max(runs[run, 0] - 1, 0), min(runs[run, 0] + 2, height)):
                     for x in range(max(runs[run, 1] - 1, 0), min(runs[run, 2] + 1, width)):
                         if y == runs[run, 0] or ink[y * width + x] < _SOLID:
                             ink[y * width + x] = 0
-        left, top, right, bottom = max(left - 1, 0), max(top - 1, 0), min(right + 1, width), min(bottom + 1, height)
+        left, top, right, bottom = (
+            max(left - 1, 0),
+            max(top - 1, 0),
+            min(right + 1, width),
+            min(bottom + 1, height),
+        )
         for y in range(bottom - top):
             source, target = np.uintp((top + y) * width + left), np.uintp(y * (right - left))
             for column in range(np.uintp(right - left)):

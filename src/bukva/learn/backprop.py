@@ -71,7 +71,11 @@ def apply_slope(deltas: Floats, outputs: Floats, kind: int, steepness: float, at
     elif kind != LINEAR and kind != SOFTMAX:  # softmax's derivative cancels against cross-entropy's
         shift = real(0.5 if kind == CENTRED_SIGMOID else 0)
         for i in range(len(deltas)):
-            y = real(1) / (real(1) + math.exp(real(-steepness) * outputs[i])) if at_output else outputs[i] + shift
+            y = (
+                real(1) / (real(1) + math.exp(real(-steepness) * outputs[i]))
+                if at_output
+                else outputs[i] + shift
+            )
             deltas[i] *= real(steepness) * y * (real(1) - y)
 
 
@@ -156,7 +160,12 @@ def descend_by_sample(
         for i in range(sizes[0]):
             outputs[0, i] = samples[sample, i]
         for layer in range(1, top + 1):
-            below, net, used, pitch = outputs[layer - 1], outputs[layer], active[layer - 1], _pitch(sizes[layer])
+            below, net, used, pitch = (
+                outputs[layer - 1],
+                outputs[layer],
+                active[layer - 1],
+                _pitch(sizes[layer]),
+            )
             count = 0
             for i in range(sizes[layer - 1]):  # half of a bitmap is zeros, which neither add nor learn
                 used[np.uintp(count)] = i
@@ -165,14 +174,30 @@ def descend_by_sample(
             for column in range(0, pitch, LANES):
                 total = load(weights, starts[layer] + sizes[layer - 1] * pitch + column)
                 for k in range(count):
-                    total = add_scaled(total, below[used[k]], load(weights, starts[layer] + used[k] * pitch + column))
+                    total = add_scaled(
+                        total, below[used[k]], load(weights, starts[layer] + used[k] * pitch + column)
+                    )
                 store(net, column, total)
-            activate(net[: sizes[layer]], sizes[layer], rule.output if layer == top else rule.hidden, rule.steepness)
+            activate(
+                net[: sizes[layer]],
+                sizes[layer],
+                rule.output if layer == top else rule.hidden,
+                rule.steepness,
+            )
         loss += compare(
-            outputs[top][: sizes[top]], targets[sample], sample_weights[sample : sample + 1], deltas[top], rule.output
+            outputs[top][: sizes[top]],
+            targets[sample],
+            sample_weights[sample : sample + 1],
+            deltas[top],
+            rule.output,
         )
         for layer in range(top, 0, -1):
-            below, delta, used, pitch = outputs[layer - 1], deltas[layer], active[layer - 1], _pitch(sizes[layer])
+            below, delta, used, pitch = (
+                outputs[layer - 1],
+                deltas[layer],
+                active[layer - 1],
+                _pitch(sizes[layer]),
+            )
             kind = rule.output if layer == top else rule.hidden
             apply_slope(delta[: sizes[layer]], outputs[layer], kind, rule.steepness, rule.slope_at_output)
             if layer > 1:  # before the update: all deltas come from the old weights
@@ -185,7 +210,11 @@ def descend_by_sample(
                 step = load(delta, column)
                 for k in range(used[-1]):
                     at = starts[layer] + used[k] * pitch + column
-                    store(weights, at, add_scaled(load(weights, at), weights.dtype.type(-rate) * below[used[k]], step))
+                    store(
+                        weights,
+                        at,
+                        add_scaled(load(weights, at), weights.dtype.type(-rate) * below[used[k]], step),
+                    )
                 if bias:
                     at = starts[layer] + sizes[layer - 1] * pitch + column
                     store(weights, at, add_scaled(load(weights, at), -rate, step))

@@ -38,7 +38,9 @@ class KarhunenLoeve:
         known = len(self._moments) if hasattr(self, "_moments") else None
         samples = as_samples(X, np.result_type(getattr(X, "dtype", float), np.float32), known)
         if not (len(samples) and 1 <= self.components <= samples.shape[1]):
-            raise UsageError(f"cannot keep {self.components} components of samples of the shape {samples.shape}")
+            raise UsageError(
+                f"cannot keep {self.components} components of samples of the shape {samples.shape}"
+            )
         if known is None:
             self._moments: Floats = zero_moments(samples.shape[1])
             # Sums about a point near the mean lose no digits when the mean is taken out.

@@ -163,9 +163,13 @@ class Perceptron:
     def _backward(self, samples: Floats, targets: Floats, weights: Floats, slopes: list[Floats]) -> float:
         rule, outputs = self._rule, self.forward(samples)
         delta, kind = np.empty_like(targets), rule.output
-        loss = backprop.compare(outputs[-1].ravel(), targets.ravel(), weights / len(weights), delta.ravel(), kind)
+        loss = backprop.compare(
+            outputs[-1].ravel(), targets.ravel(), weights / len(weights), delta.ravel(), kind
+        )
         for k in reversed(range(len(slopes))):
-            backprop.apply_slope(delta.ravel(), outputs[k + 1].ravel(), kind, rule.steepness, rule.slope_at_output)
+            backprop.apply_slope(
+                delta.ravel(), outputs[k + 1].ravel(), kind, rule.steepness, rule.slope_at_output
+            )
             np.matmul(outputs[k].T, delta, out=slopes[k][:-1])
             if self.bias:
                 delta.sum(axis=0, out=slopes[k][-1])
@@ -187,7 +191,9 @@ class Perceptron:
                     raise TrainingError("training diverged: the loss blew up; lower the learning rate")
         return self
 
-    def _by_batch(self, samples: Floats, targets: Floats, weights: Floats, orders: Iterator[Ints]) -> Iterator[float]:
+    def _by_batch(
+        self, samples: Floats, targets: Floats, weights: Floats, orders: Iterator[Ints]
+    ) -> Iterator[float]:
         if self._state is None:
             self._state = np.zeros((3, len(self._values)), self.dtype)
         gradient, mean, square = self._state
@@ -198,7 +204,9 @@ class Perceptron:
             for start in range(0, len(order), self.batch_size):
                 stop = start + self.batch_size
                 batch = order[start:stop] if self.shuffle else slice(start, stop)
-                loss += self._backward(samples[batch], targets[batch], weights[batch], slopes) * len(order[start:stop])
+                loss += self._backward(samples[batch], targets[batch], weights[batch], slopes) * len(
+                    order[start:stop]
+                )
                 self._steps += 1
                 if self.optimizer == "adam":
                     backprop.adam_step(self._values, gradient, mean, square, rate, self._steps, keep)
@@ -206,7 +214,9 @@ class Perceptron:
                     backprop.momentum_step(self._values, gradient, mean, rate, float(self.momentum), keep)
             yield loss
 
-    def _by_sample(self, samples: Floats, targets: Floats, weights: Floats, orders: Iterator[Ints]) -> Iterator[float]:
+    def _by_sample(
+        self, samples: Floats, targets: Floats, weights: Floats, orders: Iterator[Ints]
+    ) -> Iterator[float]:
         shapes = [(len(layer), -(-layer.shape[1] // LANES) * LANES) for layer in self._layers]
         starts = np.cumsum([0, 0, *map(math.prod, shapes)])
         rows = (len(self._sizes), max(self._sizes) + LANES)
@@ -225,7 +235,9 @@ class Perceptron:
         for copy, layer in zip(padded, self._layers, strict=True):
             copy[:] = layer
         for order in orders:
-            yield backprop.descend_by_sample(space, samples, targets, weights, order, self._rule, self._rate, self.bias)
+            yield backprop.descend_by_sample(
+                space, samples, targets, weights, order, self._rule, self._rate, self.bias
+            )
         for copy, layer in zip(padded, self._layers, strict=True):
             layer[:] = copy
 
@@ -279,7 +291,9 @@ class Perceptron:
         if not all(isinstance(count, int | np.integer) and count > 0 for count in counts):
             raise UsageError("hidden (a sequence), batch_size and epochs must be positive whole numbers")
         if not (self._rate > 0 and 0 <= self.momentum < 1 and self.weight_decay >= 0):
-            raise UsageError("learning_rate must be positive, momentum in [0, 1) and weight_decay not negative")
+            raise UsageError(
+                "learning_rate must be positive, momentum in [0, 1) and weight_decay not negative"
+            )
         if self.init and not -1e6 < self.init[0] <= self.init[1] < 1e6:
             raise UsageError(f"init must be a range from low to high, not {self.init}")
         if np.dtype(self.dtype) not in (np.float32, np.float64):

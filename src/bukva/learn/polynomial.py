@@ -50,7 +50,9 @@ class Terms(NamedTuple):
     def apply(self, samples: Floats, coefficients: Floats) -> Floats:
         """The polynomials' values, (samples, outputs)."""
         step = _block(len(coefficients))
-        blocks = [self.expand(samples[at : at + step]).T @ coefficients for at in range(0, len(samples) or 1, step)]
+        blocks = [
+            self.expand(samples[at : at + step]).T @ coefficients for at in range(0, len(samples) or 1, step)
+        ]
         return np.concatenate(blocks)
 
 
@@ -155,7 +157,9 @@ class PolynomialClassifier:
 
     def _start(self, samples: Floats, targets: Floats) -> None:
         if self.degree not in (1, 2, 3) or self.reduction not in REDUCTIONS or not self.ridge >= 0:
-            raise UsageError(f"degree must be 1 to 3, reduction one of {', '.join(REDUCTIONS)}, ridge not negative")
+            raise UsageError(
+                f"degree must be 1 to 3, reduction one of {', '.join(REDUCTIONS)}, ridge not negative"
+            )
         self._features: int = samples.shape[1]
         reduction = self.reduction if self.components is not None else None
         count = self.components if reduction in ("kl", "best") and self.components else self._features

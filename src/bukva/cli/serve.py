@@ -1,0 +1,5 @@
+"""`bukva serve`."""
+
+
+def serve() -> None:
+    """Start the local web page."""

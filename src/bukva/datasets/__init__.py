@@ -1,0 +1,1 @@
+"""Folders, archives, IDX files, letter tables and fonts into labelled glyphs."""

@@ -1,0 +1,25 @@
+"""The rows of a CSV or text file, as people and spreadsheets save them."""
+
+import csv
+import io
+from pathlib import Path
+
+from bukva.errors import InputError
+from bukva.files import read_text
+
+Row = tuple[int, list[str]]  # a line's number and its cells
+
+
+def read_rows(path: Path, encoding: str | None) -> list[Row]:
+    """The rows that are neither empty nor comments, split at commas, semicolons, tabs, bars or spaces."""
+    text = read_text(path, encoding)
+    head = [line.strip(" ") for line in text[:20_000].splitlines() if line.strip()]
+    # By lines, not characters: a label may be a comma. File names have spaces, so those come last.
+    shares = {mark: sum(mark in line for line in head) / max(len(head), 1) for mark in ";\t|,"}
+    separator = max(shares, key=shares.__getitem__) if max(shares.values()) > 0.4 else " "
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise InputError(path, f"line {reader.line_num}: {error}") from error
+    return [(line, cells) for line, cells in rows if any(cells) and not " ".join(cells[:1]).startswith("# ")]

@@ -1,0 +1,120 @@
+"""Teaches a trained model new samples and new labels, without its forgetting the rest."""
+
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from bukva.arrays import Floats, Ints
+from bukva.datasets.dataset import Dataset
+from bukva.errors import UsageError
+from bukva.learn.committee import Committee, Member
+from bukva.learn.perceptron import Perceptron
+from bukva.model.lessons import Lessons
+from bukva.model.memory import recall, remember
+from bukva.model.model import Checkpoint, Model
+from bukva.model.recipe import Network, Recipe
+from bukva.model.teaching import NetworkTeacher
+from bukva.model.training import Progress, Run
+
+_REHEARSED = 3  # remembered samples shown for each new one
+_SHOWINGS, _LEAST_SHOWN, _MOST_SHOWN = 100, 16_000, 400_000  # of each new sample, and of all of them
+_GENTLE = 0.1  # of the recipe's learning rate
+
+
+def adapt_model(
+    model: Model, dataset: Dataset, recipe: Recipe | None, seed: int, progress: Progress | None
+) -> Model:
+    """A copy of `model` that has also learnt `dataset`.
+
+    A model with a memory rehearses it between the new samples, towards its own old answers. One without,
+    such as a weight table, trains on from its weights by the recipe's schedule.
+    """
+    recipe = recipe or model.recipe
+    if not (isinstance(recipe.classifier, Network) and isinstance(model.recipe.classifier, Network)):
+        raise UsageError("only a perceptron can be adapted: a polynomial model's file keeps no moment matrix")
+    if _shape(recipe) != _shape(model.recipe):
+        raise UsageError("the recipe's features, layers or committee differ from those of the model to adapt")
+    labels = model.labels + tuple(label for label in dataset.classes if label not in model.labels)
+    outputs = labels + tuple(other for other in model.others if other not in labels)
+    places = np.array([outputs.index(output) for output in model.outputs])
+    committee = _widened(model.committee, recipe, places, len(outputs), seed)
+    rng, pool = np.random.default_rng(seed), np.arange(len(dataset))
+    lessons = Lessons(dataset, outputs, recipe, seed)
+    if model.memory is None:
+        teacher = NetworkTeacher(recipe, committee, recipe.classifier.learning_rate)
+        run = Run(
+            lessons,
+            teacher,
+            max(recipe.training.epochs * len(dataset), recipe.training.min_samples),
+            progress,
+        )
+        run.teach(pool, run.total)
+        memory = None
+    else:
+        schedule = msgspec.structs.replace(
+            recipe.training, distortion=0.7 * recipe.training.distortion, repeats=1
+        )
+        lessons = replace(lessons, recipe=msgspec.structs.replace(recipe, training=schedule))
+        teacher = _Rehearsing(model, recipe, committee, places, rng)
+        run = Run(
+            lessons, teacher, int(np.clip(_SHOWINGS * len(dataset), _LEAST_SHOWN, _MOST_SHOWN)), progress
+        )
+        run.teach(pool, run.total)
+        memory = np.concatenate([model.memory, remember(committee, lessons, rng)])
+    curve: tuple[Checkpoint, ...] = tuple(run.curve)
+    return Model(
+        recipe, labels, committee, outputs[len(labels) :], model.temperature, model.cyrillic, curve, memory
+    )
+
+
+class _Rehearsing(NetworkTeacher):
+    def __init__(
+        self, old: Model, recipe: Recipe, committee: Committee, places: Ints, rng: "np.random.Generator"
+    ) -> None:
+        assert isinstance(recipe.classifier, Network)
+        gentle = _GENTLE * (3 if committee.width > len(places) else 1)  # a new output starts from nothing
+        super().__init__(recipe, committee, recipe.classifier.learning_rate * gentle)
+        self._old, self._places, self._rng = old, places, rng
+
+    def teach(self, features: Floats, targets: Floats, progress: float) -> float:
+        assert self._old.memory is not None
+        recalled = recall(self._old.memory, _REHEARSED * len(features), self._rng)
+        first = self._old.committee.members[0].classifier
+        assert isinstance(first, Perceptron)
+        low, high = first.levels
+        answers = np.zeros((len(recalled), targets.shape[1]), np.float32)
+        answers[:, self._places] = (self._old.committee.outputs(recalled) - low) / (high - low)
+        order = self._rng.permutation(len(features) + len(recalled))
+        return super().teach(
+            np.vstack([features, recalled])[order], np.vstack([targets, answers])[order], progress
+        )
+
+
+def _shape(recipe: Recipe) -> tuple[object, ...]:
+    return (
+        recipe.features,
+        getattr(recipe.classifier, "hidden", None),
+        recipe.committee.members,
+        recipe.committee.split,
+    )
+
+
+def _widened(old: Committee, recipe: Recipe, places: Ints, width: int, seed: int) -> Committee:
+    """A copy with `width` outputs, the old ones at `places`. Of split members, the last takes the new ones."""
+    assert isinstance(recipe.classifier, Network)
+    added = np.setdiff1d(np.arange(width), places)
+    members = []
+    for member in old.members:
+        network = member.classifier
+        assert isinstance(network, Perceptron)
+        takes_new = not recipe.committee.split or member is old.members[-1]
+        columns = np.concatenate([places[member.columns], added if takes_new else added[:0]])
+        order, extra = np.argsort(columns), len(columns) - len(member.columns)
+        weights, biases = network.weights_, network.biases_
+        weights[-1] = np.hstack(
+            [weights[-1], np.repeat(weights[-1].mean(axis=1, keepdims=True), extra, axis=1)]
+        )[:, order]
+        biases[-1] = np.append(biases[-1], [biases[-1].mean()] * extra)[order]
+        members.append(Member(recipe.classifier.build(seed).load(weights, biases), columns[order]))
+    return Committee(members, width)

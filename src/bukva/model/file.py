@@ -1,0 +1,136 @@
+"""A model to and from its file: safetensors, with everything but the arrays in the metadata."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+
+from bukva.errors import InputError
+from bukva.files import FilePath, atomic_path
+from bukva.learn.committee import Committee, Member, Polynomials
+from bukva.learn.perceptron import Perceptron
+from bukva.learn.polynomial import Terms
+from bukva.model.model import Checkpoint, Model
+from bukva.model.recipe import Network, Recipe
+
+FORMAT_VERSION = 1
+Tensors = Mapping[str, NDArray[Any]]
+
+
+class _Details(msgspec.Struct):
+    others: tuple[str, ...]
+    temperature: float
+    cyrillic: bool
+    curve: tuple[Checkpoint, ...]
+
+
+def write_model(model: Model, path: FilePath) -> None:
+    tensors: dict[str, NDArray[Any]] = {} if model.memory is None else {"memory": model.memory}
+    for number, (classifier, columns) in enumerate(model.committee.members):
+        arrays: dict[str, NDArray[Any]] = {"columns": columns}
+        if isinstance(classifier, Perceptron):
+            for layer, (weights, biases) in enumerate(
+                zip(classifier.weights_, classifier.biases_, strict=True)
+            ):
+                arrays |= {f"weights.{layer}": weights, f"biases.{layer}": biases}
+        else:
+            terms = classifier.terms
+            arrays |= {
+                "projection": terms.projection,
+                "factors": terms.factors,
+                "coefficients": classifier.coefficients,
+            }
+        tensors |= {f"{number}.{name}": np.ascontiguousarray(array) for name, array in arrays.items()}
+    details = _Details(model.others, model.temperature, model.cyrillic, model.curve)
+    parts = {"recipe": model.recipe, "alphabet": model.labels, "details": details}
+    metadata = {name: msgspec.json.encode(part).decode() for name, part in parts.items()}
+    metadata |= {
+        "checksum": _checksum(metadata, tensors),
+        "format": "bukva",
+        "format_version": str(FORMAT_VERSION),
+    }
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(_with_sorted_header(safetensors.numpy.save(tensors, metadata)))
+
+
+def _with_sorted_header(data: bytes) -> bytes:
+    """safetensors writes the metadata in a random order; one model should be one file, byte for byte."""
+    end = 8 + int.from_bytes(data[:8], "little")
+    header = msgspec.json.encode(json.loads(data[8:end]), order="sorted")
+    header += b" " * (-len(header) % 8)
+    return len(header).to_bytes(8, "little") + header + data[end:]
+
+
+def _checksum(metadata: Mapping[str, str], tensors: Tensors) -> str:
+    checksum = zlib.crc32("".join(metadata[name] for name in ("recipe", "alphabet", "details")).encode())
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].ravel().view(np.uint8), checksum)
+    return f"{checksum:08x}"
+
+
+def read_model(path: Path) -> Model:
+    try:
+        path.open("rb").close()  # for the system's own words on a missing or locked file
+        with safe_open(path, "numpy") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("format") != "bukva":
+                raise InputError(path, "not a bukva model")
+            if (version := int(metadata["format_version"])) > FORMAT_VERSION:
+                raise InputError(
+                    path, f"saved by a newer bukva (format version {version}); upgrade bukva to open it"
+                )
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if metadata["checksum"] != _checksum(metadata, tensors):
+            raise ValueError("its checksum does not match")
+        return _assemble(metadata, tensors)
+    except OSError as error:
+        raise InputError(path, error) from error
+    except SafetensorError as error:
+        raise InputError(path, "not a bukva model, or truncated or damaged") from error
+    except (KeyError, IndexError, TypeError, ValueError, msgspec.MsgspecError) as error:
+        raise InputError(path, f"the model is damaged: {error}") from error
+
+
+def _assemble(metadata: Mapping[str, str], tensors: Tensors) -> Model:
+    recipe = msgspec.json.decode(metadata["recipe"], type=Recipe)
+    labels = msgspec.json.decode(metadata["alphabet"], type=tuple[str, ...])
+    details = msgspec.json.decode(metadata["details"], type=_Details)
+    members = []
+    for number in range(recipe.committee.members):
+        classifier: Perceptron | Polynomials
+        if isinstance(recipe.classifier, Network):
+            layers = range(len(recipe.classifier.hidden) + 1)
+            weights, biases = (
+                [tensors[f"{number}.{kind}.{k}"] for k in layers] for kind in ("weights", "biases")
+            )
+            classifier = recipe.classifier.build().load(weights, biases)
+        else:
+            terms = Terms(
+                tensors[f"{number}.projection"], tensors[f"{number}.factors"], recipe.classifier.degree
+            )
+            classifier = Polynomials(terms, tensors[f"{number}.coefficients"])
+        members.append(Member(classifier, tensors[f"{number}.columns"]))
+    committee = Committee(members, len(labels) + len(details.others))
+    trial = committee.evidence(np.ones((1, recipe.features.size), np.float32))
+    if trial.shape != (1, committee.width) or not (
+        np.isfinite(trial).all() and labels and details.temperature > 0
+    ):
+        raise ValueError("its arrays do not fit its recipe and alphabet")
+    memory = tensors.get("memory")
+    return Model(
+        recipe,
+        labels,
+        committee,
+        details.others,
+        details.temperature,
+        details.cyrillic,
+        details.curve,
+        memory,
+    )

@@ -1,0 +1,89 @@
+"""Shows lessons to a recipe's classifiers."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from bukva.arrays import Floats, Ints
+from bukva.errors import TrainingError, UsageError
+from bukva.learn.committee import Committee, Member, Polynomials
+from bukva.learn.perceptron import Perceptron
+from bukva.model.recipe import Network, Polynomial, Recipe
+
+_WARM_UP = 0.03  # of the schedule, over which a decaying rate first rises
+_FIRST_LESSON = 8192  # samples on which a polynomial classifier chooses its reduction
+
+
+class NetworkTeacher:
+    """Trains the perceptrons of a committee side by side, on the same lessons."""
+
+    def __init__(self, recipe: Recipe, committee: Committee, rate: float) -> None:
+        self.recipe, self.committee, self.rate = recipe, committee, rate
+
+    @staticmethod
+    def new(recipe: Recipe, network: Network, width: int, seed: int) -> "NetworkTeacher":
+        team = recipe.committee
+        if team.split and team.members > width:
+            raise UsageError(f"{team.members} members cannot share {width} labels")
+        everything = np.arange(width)
+        parts = np.array_split(everything, team.members) if team.split else [everything] * team.members
+        members = [
+            Member(
+                network.build(seed + 1000 * number).start(recipe.features.size, np.arange(len(columns))),
+                columns,
+            )
+            for number, columns in enumerate(parts)
+        ]
+        return NetworkTeacher(recipe, Committee(members, width), network.learning_rate)
+
+    def teach(self, features: Floats, targets: Floats, progress: float) -> float:
+        """One pass over a lesson, `progress` of the way through training. Targets are 0 to 1. Returns the loss."""
+        rate, losses = self.rate, []
+        if self.recipe.training.decay:
+            rate *= min(0.1 + progress / _WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
+        for network, columns in self.committee.members:
+            assert isinstance(network, Perceptron)
+            low, high = network.levels
+            samples, wanted = features, targets[:, columns]
+            if not self.recipe.committee.outsiders:
+                mine = np.isin(targets.argmax(axis=1), columns)
+                samples, wanted = samples[mine], wanted[mine]
+            if len(samples):
+                network.learning_rate = max(rate, 1e-12)
+                losses.append(network.partial_fit(samples, low + (high - low) * wanted).loss_curve_.pop())
+        loss = sum(losses) / len(losses)
+        if loss > 1000 * self.committee.width:
+            raise TrainingError("training diverged: the loss blew up; lower the learning rate")
+        return loss
+
+
+class PolynomialTeacher:
+    """Gathers a polynomial classifier's moments."""
+
+    def __init__(self, settings: Polynomial, width: int) -> None:
+        self._classifier, self._width = settings.build(), width
+        self._waiting: list[tuple[Floats, Floats]] = []
+
+    def teach(self, features: Floats, targets: Floats, progress: float) -> None:
+        self._waiting.append((features, targets))
+        if sum(len(waiting) for waiting, _ in self._waiting) >= _FIRST_LESSON:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._waiting:
+            features, targets = (np.concatenate(part) for part in zip(*self._waiting, strict=True))
+            self._classifier.partial_fit(features, targets)
+            self._waiting.clear()
+
+    @property
+    def committee(self) -> Committee:
+        self._flush()
+        solved = Polynomials(self._classifier.terms_, self._classifier.coefficients_)
+        return Committee([Member(solved, np.arange(self._width))], self._width)
+
+
+def one_hot(truth: Ints | Sequence[int], width: int, smoothing: float = 0.0) -> Floats:
+    targets = np.full((len(truth), width), smoothing / width, np.float32)
+    targets[np.arange(len(truth)), truth] += 1 - smoothing
+    return targets

@@ -1,0 +1,121 @@
+"""The FoxPro weight table of the 7x8 letter network: Lr (layer), D (neuron), D2 (input) and W."""
+
+import math
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from bukva.alphabet import DIGITS, LETTERS, Alphabet, characters, select, to_cyrillic
+from bukva.arrays import Floats
+from bukva.datasets import letter_table
+from bukva.datasets.foxpro import read_table, write_table
+from bukva.errors import InputError, UsageError
+from bukva.files import FilePath
+from bukva.learn.committee import Committee, Member
+from bukva.learn.perceptron import Perceptron
+from bukva.model.model import Model
+from bukva.model.recipe import Network, Recipe, load_recipe
+
+_RECIPE = "letters-7x8"
+_TEMPERATURE = 0.2  # the table keeps none; at this one only a near-perfect output vector is sure
+_LARGEST_WEIGHT = 1e6  # N(18,10) leaves six digits and a sign before the point
+
+
+def _table_labels() -> tuple[str, ...]:
+    return tuple(
+        letter.label for letter in letter_table.read_letters(letter_table.BUILTIN) if not letter.distorted
+    )
+
+
+def _published() -> tuple[Recipe, Network]:
+    recipe = load_recipe(_RECIPE)
+    assert isinstance(recipe.classifier, Network)
+    return recipe, recipe.classifier
+
+
+def read_weights(path: Path, alphabet: Alphabet = None) -> Model:
+    """The network in a weight table. Its outputs mean the letter table's first letters, or those of `alphabet`."""
+    layers = _layers(path)
+    recipe, network = _published()
+    if len(layers[0]) != recipe.features.size:
+        raise InputError(
+            path, f"its first layer has {len(layers[0])} inputs; a letter gives {recipe.features.size}"
+        )
+    count = layers[-1].shape[1]
+    labels = _table_labels()[:count]
+    if alphabet is not None:
+        named = select(
+            alphabet, _table_labels() if alphabet == "letters" else LETTERS + DIGITS, "bukva", cyrillic=True
+        )
+        if len(named) == count:
+            labels = _in_typed_order(alphabet, named)
+        elif not (set(named) <= set(labels) or alphabet == "letters"):
+            raise UsageError(f"{path} has {count} outputs, but the alphabet has {len(named)} characters")
+    if len(labels) != count:
+        raise InputError(path, f"has {count} outputs, more than the letter table; name them with --alphabet")
+    network = msgspec.structs.replace(network, hidden=tuple(layer.shape[1] for layer in layers[:-1]))
+    perceptron = network.build().load(layers, [np.zeros(layer.shape[1]) for layer in layers])
+    committee = Committee([Member(perceptron, np.arange(count))], count)
+    return Model(
+        msgspec.structs.replace(recipe, classifier=network), labels, committee, (), _TEMPERATURE, True
+    )
+
+
+def _in_typed_order(alphabet: Alphabet, labels: tuple[str, ...]) -> tuple[str, ...]:
+    typed = [to_cyrillic(character.upper()) for character in characters(alphabet)]
+    return tuple(sorted(labels, key=typed.index))
+
+
+def _layers(path: Path) -> list[Floats]:
+    """A matrix (inputs, neurons) for each layer."""
+    cells: dict[int, dict[tuple[int, int], float]] = {}
+    for row, record in enumerate(read_table(path, ("Lr", "D", "D2", "W")), 1):
+        numbers = all(isinstance(value, int | float) and math.isfinite(value) for value in record)
+        if not numbers or any(value < 1 or value % 1 for value in record[:3]):
+            raise InputError(path, f"row {row}: Lr, D and D2 must be whole numbers from 1, and W a number")
+        layer, neuron, source = map(int, record[:3])
+        if (source, neuron) in cells.setdefault(layer, {}):
+            raise InputError(path, f"row {row} repeats input {source} of neuron {neuron} in layer {layer}")
+        cells[layer][source, neuron] = record[3]
+    if not cells or max(cells) != len(cells):
+        raise InputError(path, "a layer has no weights")
+    layers: list[Floats] = []
+    for number, weights in sorted(cells.items()):
+        inputs, neurons = (max(indexes) for indexes in zip(*weights, strict=True))
+        if len(weights) != inputs * neurons or (layers and layers[-1].shape[1] != inputs):
+            raise InputError(path, f"layer {number} lacks some of its weights")
+        layers.append(np.array([weights[key] for key in sorted(weights)], float).reshape(inputs, neurons))
+    return layers
+
+
+def write_weights(model: Model, path: FilePath) -> None:
+    """Write the table, unless it would then load as another model."""
+    if obstacle := _obstacle(model):
+        raise InputError(path, f"a weight table cannot hold this model: {obstacle}")
+    network = model.committee.members[0].classifier
+    assert isinstance(network, Perceptron)
+    records = (
+        (layer, neuron + 1, source + 1, float(weight))
+        for layer, weights in enumerate(network.weights_, 1)
+        for (neuron, source), weight in np.ndenumerate(weights.T)
+    )
+    write_table(path, "Lr I; D I; D2 I; W N(18,10)", records)
+
+
+def _obstacle(model: Model) -> str | None:
+    recipe, published = _published()
+    network = model.committee.members[0].classifier
+    if not isinstance(network, Perceptron) or len(model.committee.members) > 1:
+        return "it holds one perceptron, not a committee or a polynomial classifier"
+    if model.recipe.features != recipe.features:
+        return f"its inputs are the 8 row numbers of the recipe {_RECIPE}, and this model has other features"
+    if any(biases.any() for biases in network.biases_):
+        return "it has no place for biases"
+    if (network.activation, network.loss, network.steepness) != (published.activation, published.loss, 1):
+        return "its neurons are centred sigmoids of steepness 1"
+    if model.outputs != (first := _table_labels()[: len(model.outputs)]):
+        return f"it keeps no labels, and {' '.join(model.outputs)} would load again as {' '.join(first)}"
+    if max(np.abs(weights).max() for weights in network.weights_) >= _LARGEST_WEIGHT:
+        return "a weight is too large for its field"
+    return None

@@ -1,0 +1,88 @@
+"""Rebuilds the bundled model: `python -m tools.build_model ../shared/data/train`."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from bukva.alphabet import DIGITS, LETTERS, MARKS
+from bukva.datasets.dataset import NOISE, Dataset
+from bukva.datasets.fonts import font_samples
+from bukva.datasets.load import Options, load_dataset, to_dataset
+from bukva.datasets.strokes import draw_character
+from bukva.errors import InputError
+from bukva.model.recipe import load_recipe
+from bukva.model.training import train_model
+from bukva.resources import BUNDLED_MODEL
+from tools import fonts
+
+RECIPE = Path(__file__).with_name("bundled.toml")
+SIGNS = "!?()/№+=%«»"
+FOREIGN = "DFGJLNQRSVWZ@#&$*§€£¥<>[]{}~^±Ω∑"
+DRAWN_SIGNS = "!?()+=%№"
+
+
+def rendered(paths: Sequence[Path], characters: str) -> Dataset:
+    parts = []
+    for path in paths:
+        try:
+            samples = font_samples(path, characters)
+        except InputError:  # a web font's file holds one script only
+            continue
+        parts.append(to_dataset(samples._replace(writers=()), Options(on_error=lambda _: None)))
+    return Dataset.join(parts)
+
+
+def drawn(characters: Sequence[str], each: int, rng: np.random.Generator) -> Dataset:
+    labels = [character for character in characters for _ in range(each)]
+    return Dataset.of_ink([draw_character(label, rng, 44) for label in labels], labels)
+
+
+def as_noise(dataset: Dataset) -> Dataset:
+    return Dataset(dataset.glyphs, np.full(len(dataset), NOISE), dataset.writers, dataset.weights)
+
+
+def sources(train: Path) -> list[tuple[Dataset, float]]:
+    """Each source with its share of the samples shown."""
+    rng = np.random.default_rng(0)
+    printed, pen_like = fonts.printed_fonts(), fonts.pen_like_fonts()
+    characters = LETTERS + DIGITS + MARKS
+    return [
+        (load_dataset(train / "comnist.zip"), 36),
+        (load_dataset(train / "numbers.zip"), 10),
+        (load_dataset(train / "mnist"), 7),
+        (drawn(characters, 1000, rng), 24),
+        (rendered(printed, characters), 10),
+        (rendered(pen_like, characters), 7),
+        (rendered(printed[::2] + pen_like, SIGNS), 1.6),
+        (drawn(DRAWN_SIGNS, 300, rng), 1),
+        (as_noise(rendered(printed[::3] + pen_like, FOREIGN)), 1.8),
+        (as_noise(drawn(["other"], 4000, rng)), 1.6),
+    ]
+
+
+def mixed(parts: Sequence[tuple[Dataset, float]]) -> Dataset:
+    """The sources as one dataset, in the order of the alphabet."""
+    dataset = Dataset.join([part.weighing(share) for part, share in parts])
+    order = {label: rank for rank, label in enumerate([*LETTERS, *DIGITS, *MARKS, *SIGNS, NOISE])}
+    return dataset.take(np.argsort([order[label] for label in dataset.labels], kind="stable"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("train", type=Path, help="the folder with comnist.zip, numbers.zip and mnist/")
+    parser.add_argument("-o", "--output", type=Path, default=BUNDLED_MODEL)
+    arguments = parser.parse_args()
+    fonts.install()
+    dataset = mixed(sources(arguments.train))
+    model = train_model(dataset, load_recipe(RECIPE), signs=tuple(SIGNS), cyrillic=True)
+    model.save(arguments.output)
+    held = [point.accuracy for point in model.curve if point.accuracy is not None]
+    print(
+        f"{len(dataset):,} samples; {held[-1]:.2%} right on writers set aside; temperature {model.temperature:.2f}"
+    )
+
+
+if __name__ == "__main__":
+    main()

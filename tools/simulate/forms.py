@@ -1,4 +1,4 @@
-"""Filled-in forms with known values: `python -m tools.simulate.forms` makes the example scans again."""
+"""Filled-in forms with known values. `python -m tools.simulate.forms` makes the example scans again."""
 
 import datetime
 import io
@@ -18,12 +18,13 @@ from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from bukva.alphabet import DIGITS, LETTERS
+from bukva.datasets.strokes import draw_character
 from bukva.forms.printing import blank_pdf
 from bukva.forms.template import Field, Template, load_template
 from bukva.forms.values import broken_rule
 from bukva.imaging.files import open_pages
 from bukva.resources import FONT
-from tools.simulate.degrade import degrade, random_damage
+from tools.simulate.degrade import Damage, degrade, random_damage
 
 PER_MM = 300 / 25.4
 Hand = Callable[[str, np.random.Generator], np.ndarray]  # a character's ink, 0 to 1, cropped
@@ -57,6 +58,11 @@ def font_hand(path: Path = FONT) -> Hand:
         return _cropped(np.array(picture, np.float32) / 280)
 
     return lambda character, _: rendered(character)
+
+
+def pen_hand(character: str, rng: np.random.Generator) -> np.ndarray:
+    """Glyphs drawn from stroke skeletons, as if with a pen."""
+    return _cropped(draw_character(character, rng, 90, "block") / np.float32(300))
 
 
 def _cropped(ink: np.ndarray) -> np.ndarray:
@@ -204,3 +210,37 @@ def simulate_scan(template: Template, hand: Hand, seed: int, stem: Path) -> tupl
     else:
         picture.save(path, quality=damage.quality)
     return path, values
+
+
+def make_examples(folder: Path) -> None:
+    """The exam's blank and the simulated scans of both example forms. The people are invented."""
+    exam, questionnaire = (load_template(folder / f"{name}.toml") for name in ("exam", "questionnaire"))
+    foreign_blank(exam, folder / "exam-blank.pdf")
+    people = [
+        "СОКОЛОВА|АННА ПЕТРОВНА|14031988|женский|500100732259|11223344595|КАЗАНЬ|420111|УЛ. БАУМАНА, 30|АК004217|1250,50|1",
+        "ЩЕРБАКОВ|ИЛЬЯ ЮРЬЕВИЧ|02111975|мужской|773605950159|08765430300|ТВЕРЬ|170100|ПР. ПОБЕДЫ, 8|МТ310586|900|1",
+        "ЖУКОВА-ЛЕВИНА|ЭЛЬЗА|31062001|женский||15795191661|РОСТОВ-НА-ДОНУ|344002|САДОВАЯ 47|ВЕ072943|75|",
+    ]
+    names = [field.name for field in questionnaire.fields]
+    forms = [(questionnaire, dict(zip(names, person.split("|"), strict=True))) for person in people]
+    answers = dict(enumerate(["42", "-0,75", "1380", "", "6,5", "2413"], 1))
+    answers |= dict(enumerate(["МЕТАФОРА", "ВСЛЕДСТВИЕ", "КТО-ТО", "ГЛАГОЛ"], 13))
+    heading = {"surname": "ГРИГОРЬЕВ", "school": "001257", "variant": "104"}
+    forms.append((exam, heading | {f"answer_{number}": text for number, text in answers.items()}))
+    damages = {
+        "questionnaires/scan.jpg": Damage(200, skew=1.2, blur=0.04, noise=2),
+        "questionnaires/photo.jpg": Damage(
+            170, 0, 5, perspective=0.05, table=0.1, shadow=0.4, blur=0.06, noise=2
+        ),
+        "questionnaires/fax.png": Damage(200, 2, -1, scale=0.95, blur=0.04, bilevel="dither"),
+        "exams/scan.jpg": Damage(200, skew=-0.8, blur=0.04, noise=2),
+    }
+    rng = np.random.default_rng(0)
+    for (template, values), (name, damage) in zip(forms, damages.items(), strict=True):
+        values["consent"] = bool(values.get("consent"))
+        (folder / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(degrade(fill(template, values, pen_hand, rng, 0.6), damage, rng)).save(folder / name)
+
+
+if __name__ == "__main__":
+    make_examples(Path(__file__).parents[2] / "examples" / "forms")

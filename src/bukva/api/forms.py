@@ -62,19 +62,17 @@ def read_forms(
     A page that cannot be read is a record with the status "failed". With `batch`, only the pages that
     the store lacks are read, and the records are the whole batch's, corrections included.
     """
+    from bukva.api.reading import open_model
     from bukva.forms.batch import Batch
     from bukva.forms.reader import FormReader
     from bukva.forms.run import read_groups
-    from bukva.model.model import Model
 
     if min_confidence is not None and not 0 <= min_confidence <= 1:
         raise UsageError(f"min_confidence must be from 0 to 1, not {min_confidence}")
     if jobs is not None and jobs < 1:
         raise UsageError(f"jobs must be at least 1, not {jobs}")
     form = template if isinstance(template, Template) else load_template(template)
-    if not isinstance(model, Model):
-        model = Model.bundled() if model in (None, "bundled") else Model.load(model or "")
-    reader = FormReader(form, model, min_confidence, keep_images=batch is not None)
+    reader = FormReader(form, open_model(model), min_confidence, keep_images=batch is not None)
     paths = [scans] if isinstance(scans, str | os.PathLike) else scans
     how = (min(jobs or cores(), 4 * cores()), cluster, progress or (lambda _: None))
 

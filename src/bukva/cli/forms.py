@@ -1,19 +1,18 @@
 """`bukva form`: print, detect, read and export."""
 
-import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bukva.cli.common import MinConfidenceOption, ModelOption, new_app, progress_bar, say
+
 if TYPE_CHECKING:
     from bukva.forms.records import Record
-    from bukva.forms.run import Progress
 
-app = typer.Typer(help="Turn filled-in forms into a checked table.", no_args_is_help=True)
+app = new_app("Turn filled-in forms into a checked table.")
 
 TemplateFile = Annotated[Path, typer.Argument(metavar="TEMPLATE", help="The form's description, in TOML.")]
 TableFile = Annotated[Path, typer.Option("--output", "-o", help="The table: .csv, .xlsx or .jsonl.")]
@@ -27,7 +26,7 @@ def print_(
     from bukva.api.forms import print_form
 
     print_form(template, output)
-    _say(f"Wrote {output}")
+    say(f"Wrote {output}")
 
 
 @app.command()
@@ -44,8 +43,8 @@ def detect(
 
     template, pictures = detect_form(blank, output, page)
     cells = sum(len(field.cells) for field in template.fields)
-    _say(f"Found {len(template.fields)} fields of {cells} cells. Name them and set their types in {output}")
-    _say(f"Their numbers are shown in {', '.join(map(str, pictures))}")
+    say(f"Found {len(template.fields)} fields of {cells} cells. Name them and set their types in {output}")
+    say(f"Their numbers are shown in {', '.join(map(str, pictures))}")
 
 
 @app.command()
@@ -56,10 +55,8 @@ def read(
     batch: Annotated[
         Path | None, typer.Option(help="Keep readings and pictures in this file, to review or resume.")
     ] = None,
-    model: Annotated[Path | None, typer.Option(help="A model file instead of the bundled one.")] = None,
-    min_confidence: Annotated[
-        float | None, typer.Option(min=0, max=1, help="A field less sure than this is doubtful.")
-    ] = None,
+    model: ModelOption = None,
+    min_confidence: MinConfidenceOption = None,
     jobs: Annotated[int | None, typer.Option(min=1, help="Cores to use; all by default.")] = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Read on the Dask cluster with this scheduler.")
@@ -74,11 +71,12 @@ def read(
     check_output(output)
     check_apart(batch, output)
     form, statuses, pages = load_template(template), Counter[str](), Progress()
-    with _progress_bar() as show:
+    with progress_bar("Reading pages") as show:
 
         def track(progress: Progress) -> None:
             nonlocal pages
-            show(pages := progress)
+            pages = progress
+            show(pages.read + pages.stored, pages.total, "")
 
         records = read_forms(
             form,
@@ -93,9 +91,8 @@ def read(
         write_table(_reported(records, statuses), form, output)
     skipped = [(pages.blank, "blank pages skipped"), (pages.stored, "pages already in the batch")]
     notes = "".join(f"; {why}: {count}" for count, why in skipped if count)
-    _say(
-        f"Wrote {output}: {statuses['ok']} ok, {statuses['review']} to review, {statuses['failed']} failed{notes}"
-    )
+    summary = f"{statuses['ok']} ok, {statuses['review']} to review, {statuses['failed']} failed"
+    say(f"Wrote {output}: {summary}{notes}")
     if statuses["failed"]:
         raise typer.Exit(1)
 
@@ -109,30 +106,12 @@ def export(
     from bukva.api.forms import export_batch
 
     export_batch(batch, output)
-    _say(f"Wrote {output}")
-
-
-def _say(message: str) -> None:
-    print(message, file=sys.stderr)
+    say(f"Wrote {output}")
 
 
 def _reported(records: Iterable["Record"], statuses: Counter[str]) -> Iterator["Record"]:
     for record in records:
         statuses[record.status] += 1
         if record.reason and record.status != "ok":
-            _say(f"{record.file}{f', page {record.page}' if record.page > 1 else ''}: {record.reason}")
+            say(f"{record.file}{f', page {record.page}' if record.page > 1 else ''}: {record.reason}")
         yield record
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[["Progress"], None]]:
-    if not sys.stderr.isatty():
-        yield lambda _: None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Reading pages", total=None)
-        yield lambda pages: bar.update(task, total=pages.total, completed=pages.read + pages.stored)

@@ -7,14 +7,13 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats
-from bukva.errors import InputError, UsageError
+from bukva.errors import UsageError
 from bukva.forms.align import Aligner, NotAligned, Placement, Scanned
 from bukva.forms.blank import COARSE, FINE, crop, load_blanks, pixels
 from bukva.forms.decode import Decoder
 from bukva.forms.records import FieldReading, Scan, Sheet
 from bukva.forms.template import Template
 from bukva.forms.ticks import read_boxes
-from bukva.imaging.files import load_page
 from bukva.imaging.ink import page_ink
 from bukva.layout.cells import Cells, cut_cells, score_cells
 from bukva.model.model import Model
@@ -41,15 +40,8 @@ class FormReader:
             except UsageError as error:
                 raise UsageError(f"{template.file}: field {field.name!r}: {error}") from error
 
-    def read(self, scan: Scan, content: bytes | None = None) -> Sheet:
-        """Read a page of the file `scan.file`, or of its `content`. A bad page is a failed sheet."""
-        try:
-            grey = load_page(scan.file if content is None else content, scan.number, scan.file).grey
-        except InputError as error:
-            return Sheet(scan, failure=error.cause)
-        return self.read_picture(scan, grey)
-
-    def read_picture(self, scan: Scan, grey: Bytes) -> Sheet:
+    def read(self, scan: Scan, grey: Bytes) -> Sheet:
+        """Read the picture of `scan`. A page that is not of this form is a failed sheet."""
         scanned = Scanned(grey, pixels(self.template.size, COARSE))
         try:
             placement = self.aligner.place(scanned)

@@ -1,6 +1,7 @@
 """A reading run: files into pages to read, and read pages into forms."""
 
 import hashlib
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,7 +36,7 @@ def read_groups(
     report: Callable[[Progress], None],
 ) -> Iterator[list[Sheet]]:
     """The groups of `records.gather` for every page that `store` does not have yet."""
-    files = [str(file) for file in {file.resolve(): file for file in find_images(paths)}.values()]
+    files = [str(file) for file in {os.path.realpath(file): file for file in find_images(paths)}.values()]
     progress = Progress(total=len(files))
     jobs = _jobs(files, store, progress)
     if cluster:

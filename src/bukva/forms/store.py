@@ -166,7 +166,8 @@ class Store:
                 return
             form = None if sheets[0].blank else self._add_form(database, sheets)
             database.executemany(
-                "INSERT INTO scans (path, number, digest, look, form, page, image) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO scans (path, number, digest, look, form, page, image)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
                 [(*row, form, sheet.page, sheet.image) for row, sheet in zip(rows, sheets, strict=True)],
             )
 

@@ -9,15 +9,17 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from queue import SimpleQueue
 from typing import IO, Any, cast
 
+from bukva.arrays import Bytes
 from bukva.errors import InputError, UsageError
 from bukva.forms.reader import FormReader
 from bukva.forms.records import Scan, Sheet
+from bukva.imaging.files import opened
 from bukva.parallel import serial_blas, use_one_core
 
 AHEAD = 4  # pages in hand for each worker: enough that one slow page does not idle the others
@@ -27,18 +29,45 @@ _CRASHED = "the worker reading this page crashed or ran out of memory"
 Job = Scan | Sheet  # a sheet is a page that has already failed, and keeps its place in the order
 
 
-def read_locally(reader: FormReader, jobs: Iterable[Job], cores: int) -> Iterator[Sheet]:
-    """Read on `cores` cores. This process starts at once, and the others join when they have loaded."""
-    if cores == 1:
-        with serial_blas():
-            yield from (job if isinstance(job, Sheet) else reader.read(job) for job in jobs)
-        return
-    idle: SimpleQueue[Callable[[Scan], Sheet]] = SimpleQueue()
-    idle.put(reader.read)
+class Worker:
+    """Decodes and reads pages, one at a time. The last file stays open: finding a TIFF's pages is slow."""
 
-    def read(job: Job) -> Sheet:
+    def __init__(self, reader: FormReader) -> None:
+        self.reader = reader
+        self._files = ExitStack()
+        self._open: tuple[str, Callable[[int], Bytes]] | None = None
+
+    def read(self, job: Job, content: bytes | None = None) -> Sheet:
+        """Read a page of the file that `job` names, or of its `content`."""
         if isinstance(job, Sheet):
             return job
+        try:
+            if not self._open or self._open[0] != job.file:
+                self.close()
+                _, load = self._files.enter_context(opened(content or job.file, job.file))
+                self._open = job.file, load
+            grey = self._open[1](job.number - 1)
+        except InputError as error:
+            self.close()
+            return Sheet(job, failure=error.cause)
+        return self.reader.read(job, grey)
+
+    def close(self) -> None:
+        self._open = None
+        self._files.close()
+
+
+def read_locally(reader: FormReader, jobs: Iterable[Job], cores: int) -> Iterator[Sheet]:
+    """Read on `cores` cores. This process starts at once, and the others join when they have loaded."""
+    local = Worker(reader)
+    if cores == 1:
+        with serial_blas(), closing(local):
+            yield from map(local.read, jobs)
+        return
+    idle: SimpleQueue[Callable[[Job], Sheet]] = SimpleQueue()
+    idle.put(local.read)
+
+    def read(job: Job) -> Sheet:
         worker = idle.get()
         try:
             sheet = worker(job)
@@ -60,6 +89,7 @@ def read_locally(reader: FormReader, jobs: Iterable[Job], cores: int) -> Iterato
             )
     finally:
         pool.shutdown(cancel_futures=True)
+        local.close()
         for process in processes:
             process.stop()
 
@@ -82,7 +112,7 @@ class _Process:
     and it ends with its parent however that dies.
     """
 
-    def __init__(self, packed: bytes, idle: SimpleQueue[Callable[[Scan], Sheet]]) -> None:
+    def __init__(self, packed: bytes, idle: SimpleQueue[Callable[[Job], Sheet]]) -> None:
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         pipe = subprocess.PIPE
@@ -92,7 +122,7 @@ class _Process:
         self.starter = threading.Thread(target=self._start, args=(packed, idle), daemon=True)
         self.starter.start()
 
-    def _start(self, packed: bytes, idle: SimpleQueue[Callable[[Scan], Sheet]]) -> None:
+    def _start(self, packed: bytes, idle: SimpleQueue[Callable[[Job], Sheet]]) -> None:
         with suppress(EOFError, OSError, pickle.UnpicklingError):
             self.ask(packed)
             idle.put(self.ask)
@@ -118,10 +148,10 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing a library prints gets among the answers
-    reader = _unpacked(pickle.load(sys.stdin.buffer))
+    worker = Worker(_unpacked(pickle.load(sys.stdin.buffer)))
     _send(None, answers)
     while True:
-        _send(reader.read(pickle.load(sys.stdin.buffer)), answers)
+        _send(worker.read(pickle.load(sys.stdin.buffer)), answers)
 
 
 @lru_cache(maxsize=1)
@@ -169,4 +199,5 @@ def read_on_cluster(reader: FormReader, jobs: Iterable[Job], address: str) -> It
 
 
 def _read(packed: bytes, scan: Scan, content: bytes) -> Sheet:
-    return _unpacked(packed).read(scan, content)
+    with closing(Worker(_unpacked(packed))) as worker:
+        return worker.read(scan, content)

@@ -1,0 +1,123 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import bukva
+from tools.simulate.degrade import Damage
+from tools.simulate.forms import font_hand
+
+WRITTEN = {
+    "surname": "РИМСКИЙ-КОРСАКОВ",
+    "name": "ПЁТР ИЛЬИЧ",
+    "born": "29021984",
+    "sex": "женский",
+    "inn": "500100732259",
+    "snils": "11223344595",
+    "city": "ОРЕЛ",
+    "postcode": "003400",
+    "address": "УЛ. ЗОРГЕ, 304",
+    "ticket": "ОЗ034034",
+    "fee": "-12.50",
+    "consent": True,
+}
+EXPECTED = WRITTEN | {"born": "1984-02-29", "city": "ОРЁЛ", "fee": "-12,50"}
+DAMAGES = {
+    "pdf": Damage(),
+    "150 dpi, sideways": Damage(150, turns=1, skew=-3, scale=0.9, blur=0.05, noise=4, quality=70),
+    "600 dpi, upside down": Damage(600, turns=2, scale=1.05),
+    "photo": Damage(220, 3, 7, perspective=0.06, curl=0.6, table=0.1, shadow=0.5, blur=0.08, noise=4),
+    "fax": Damage(200, skew=1.5, blur=0.04, bilevel="dither"),
+}
+
+
+def values(fields):
+    return {name: reading.value for name, reading in fields.items()}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_every_type_of_field_is_read_with_one_mark_torn_off(questionnaire, damage):
+    page = questionnaire.filled(WRITTEN)
+    page[:200, :200] = 255
+    assert values(questionnaire.read(page, DAMAGES[damage]).fields) == EXPECTED
+
+
+@pytest.mark.parametrize("damage", ["150 dpi, sideways", "photo", "fax"])
+def test_an_existing_blank_with_dotted_cells_and_no_marks(exam, damage):
+    written = {"surname": "ЩУКИНА", "school": "001257", "answer_1": "-0,25", "answer_24": "ЖЮРИ"}
+    fields = exam.read(exam.filled(written), DAMAGES[damage]).fields
+    assert {name: value for name, value in values(fields).items() if value} == written
+
+
+@pytest.mark.parametrize("damage", ["photo", "fax"])
+def test_blank_fields_are_blank_and_only_a_required_one_is_doubtful(questionnaire, damage):
+    fields = questionnaire.read(questionnaire.filled({}), DAMAGES[damage]).fields
+    assert not any(values(fields).values())
+    assert {name: r.reason for name, r in fields.items() if r.doubtful} == {"surname": "required, but blank"}
+
+
+def test_clearly_written_invalid_values_come_back_as_written(questionnaire):
+    written = {"inn": "500100732258", "snils": "11223344596", "born": "30021984", "city": "ТУЛА"}
+    fields = questionnaire.fields(written | {"ticket": "АБВ12"})
+    assert {name: fields[name].value for name in written} == written
+    assert all(fields[name].doubtful for name in [*written, "ticket"])
+    assert fields["inn"].reason == "wrong check digit"
+
+
+def test_dashes_in_unused_cells_are_no_part_of_a_typed_value(questionnaire, fonts):
+    mono = next(font for font in fonts if "FreeMono" in str(font))
+    written = {"surname": "ПЕТРОВ".ljust(24, "-"), "inn": "7707083893--", "fee": "----1250", "name": "-" * 24}
+    fields = questionnaire.read(questionnaire.filled(written, hand=font_hand(mono))).fields
+    assert [fields[name].value for name in written] == ["ПЕТРОВ", "7707083893", "1250", ""]
+
+
+def test_spoilt_fields_are_doubtful(questionnaire):
+    page = questionnaire.filled(WRITTEN)
+    x, y, width, height = questionnaire.cell("name")
+    cv2.line(page, (x, y + 40), (x + 11 * width, y + 55), 40, 4)
+    x, y, width, height = questionnaire.cell("consent")
+    page[y + 5 : y + height - 5, x + 5 : x + width - 5] = 40
+    x, y, width, height = questionnaire.cell("sex")
+    cv2.line(page, (x + 10, y + 10), (x + width - 10, y + height - 10), 40, 4)
+    x, y, width, height = questionnaire.cell("fee")
+    page[y - 10 : y + height + 10, x - 10 : x + 10 * width] = 255  # a sticker
+    reasons = {name: r.reason for name, r in questionnaire.read(page).fields.items()}
+    assert reasons["name"] == "struck out or inked over"
+    assert reasons["consent"] == "inked over"
+    assert reasons["sex"].startswith("several boxes")
+    assert reasons["fee"] == "cells are covered or cut off"
+
+
+def test_other_pages_fail(questionnaire, exam, make_form):
+    text = questionnaire.path.read_text("utf-8").replace('"cities.txt"', '["А"]')
+    retitled = make_form(text.replace("Анкета участника", "Заявление на отпуск"))
+    moved = make_form(text.replace("at = [20, 1", "at = [23.5, 1").replace("at = [20, 70]", "at = [20, 73]"))
+    noise = np.random.default_rng(0).integers(0, 256, (900, 700), np.uint8)
+    pages = [exam.filled({}), retitled.filled(WRITTEN), moved.filled(WRITTEN), noise]
+    for page in [*pages, np.fliplr(questionnaire.filled(WRITTEN)), questionnaire.filled(WRITTEN)[:1300]]:
+        sheet = questionnaire.read(np.ascontiguousarray(page))
+        assert sheet.failure and not sheet.fields
+
+
+def test_pages_laid_out_alike_are_told_apart_and_gathered(make_form, tmp_path):
+    form = make_form("""
+        page = [148, 105]
+        field = [
+            { name = "one", type = "digits", at = [20, 50], cells = 6 },
+            { name = "two", type = "digits", at = [20, 50], cells = 6, page = 2 },
+        ]
+    """)
+    back = np.minimum(np.fliplr(form.filled({})).astype(int) + 225, 250).astype(np.uint8)  # show-through
+    order = [("1", 1), None, ("2", 2), None, ("5", 2), ("6", 1), ("7", 2), ("8", 1)]
+    pages = [form.filled({"one": each[0], "two": each[0]}, each[1]) if each else back for each in order]
+    first, *rest = map(Image.fromarray, pages)
+    first.save(tmp_path / "stack.pdf", save_all=True, append_images=rest, resolution=300)
+    seen = []
+    records = bukva.read_forms(form.path, tmp_path / "stack.pdf", progress=seen.append)
+    assert [(r.page, *values(r.fields).values(), r.reason) for r in records] == [
+        (1, "1", "2", ""),
+        (5, "", "5", "page 1 is missing"),
+        (6, "6", "7", ""),
+        (8, "8", "", "page 2 is missing"),
+    ]
+    assert (seen[-1].read, seen[-1].blank) == (8, 2)

@@ -1,0 +1,93 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+import pytest
+
+import bukva
+from bukva.forms.batch import Batch
+
+NAMES = ["АННА", "БОРИС", "ВЕРА"]
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "bukva", "form", *map(str, arguments)]
+
+
+def stack(cards, folder, count):
+    folder.mkdir()
+    for number in range(count):
+        shutil.copy(cards / f"{number % 3 + 1}.jpg", folder / f"{number}.jpg")
+    return folder
+
+
+def stored(path):
+    with suppress(bukva.InputError), Batch(path) as batch:
+        return batch.counts().forms
+    return 0
+
+
+def test_a_bad_file_is_named_and_the_rest_are_read(card, cards, tmp_path):
+    (tmp_path / "bad.jpg").write_text("no picture")
+    arguments = command("read", card.path, tmp_path / "bad.jpg", cards, "-o")
+    done = subprocess.run([*arguments, tmp_path / "out.jsonl"], capture_output=True, text=True)
+    assert done.returncode == 1 and "bad.jpg: not an image" in done.stderr
+    lines = (tmp_path / "out.jsonl").read_text("utf-8").splitlines()
+    assert [json.loads(line)["status"] for line in lines] == ["failed", "ok", "review", "ok"]
+    assert subprocess.run([*arguments, tmp_path / "out.doc"], capture_output=True).returncode == 2
+
+
+def test_a_killed_run_resumes_with_nothing_lost_or_doubled(card, cards, tmp_path):
+    scans, store = stack(cards, tmp_path / "scans", 90), tmp_path / "batch.db"
+    with subprocess.Popen(
+        command("read", card.path, scans, "-o", tmp_path / "out.csv", "--batch", store)
+    ) as run:
+        while run.poll() is None and stored(store) < 5:
+            time.sleep(0.01)
+        workers = psutil.Process(run.pid).children()
+        run.kill()
+    assert 5 <= stored(store) < 90
+    records = bukva.read_forms(card.path, scans, batch=store)
+    assert [record.fields["name"].value for record in records] == NAMES * 30
+    for worker in psutil.wait_procs(workers, 5)[1]:
+        assert worker.status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_worker_process_reads_like_this_one_and_may_die(card, cards, monkeypatch):
+    from bukva.forms.records import Scan
+    from bukva.forms.workers import _Process, read_locally
+
+    ask, answers = _Process.ask, []
+
+    def ask_until_killed(worker, message):
+        if len(answers) == 3:
+            worker.process.kill()
+        answers.append(ask(worker, message))
+        return answers[-1]
+
+    def scans():
+        while not answers:
+            time.sleep(0.05)
+        yield from [Scan(str(cards / "2.jpg"))] * 16
+
+    monkeypatch.setattr(_Process, "ask", ask_until_killed)
+    sheets = list(read_locally(card.reader, scans(), 2))
+    assert len(answers) == 3
+    assert [sheet.fields["name"].value for sheet in sheets] == ["БОРИС"] * 16
+
+
+def test_a_cluster_finishes_when_a_worker_dies(card, cards, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    scans, names = stack(cards, tmp_path / "scans", 30), []
+    options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with distributed.LocalCluster(n_workers=2, **options) as cluster:
+        for record in bukva.read_forms(card.path, scans, cluster=cluster.scheduler_address):
+            names.append(record.fields["name"].value)
+            if len(names) == 6:
+                os.kill(cluster.workers[0].pid, 9)
+    assert names == NAMES * 10

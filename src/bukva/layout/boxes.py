@@ -1,0 +1,129 @@
+"""Finds closed cells, in tables or apart, with no template.
+
+Holes in the ink suggest the sizes of cells. Every place where four walls of such a size stand is then a
+cell, whether or not the writing has cut its hole in two or the print has left it open.
+"""
+
+import cv2
+import numpy as np
+
+from bukva.arrays import Bytes, Flags, Floats, Ints
+from bukva.imaging.ink import shrink
+from bukva.layout.blobs import Blobs, closed, grown
+from bukva.layout.rules import FAINT
+
+SMALLEST = 16  # pixels a side: under 3 mm at 150 dpi
+ASPECTS = (0.45, 1.9)  # width over height of a cell for one character
+ALIKE = 0.1  # cells whose sides differ by less than this share are of one size
+WALLED = 0.72  # share of each side that must be inked
+MOST_SIZES = 6
+
+
+def find_boxes(ink: Bytes, pen: float, writing: float) -> Floats:
+    """(n, 4) x, y, width and height along the middles of the walls of cells fit for `writing` pixels."""
+    step = 2 if min(ink.shape) > 600 and pen > 2 else 1
+    mask = (shrink(ink, step) > FAINT * 0.8).view(np.uint8)
+    taken = np.zeros(mask.shape, bool)
+    found = [np.zeros((0, 4))]
+    for gap in (1, 3 + 2 * pen / step, 4 + 4 * pen / step):  # solid lines, then dotted, then dashed
+        level, upright = closed(mask, 1, gap), closed(mask, gap, 1)
+        holes = _holes(level | upright, max(SMALLEST, 0.55 * writing) / step)
+        for _ in range(MOST_SIZES):
+            holes = holes[~_at_centres(taken, holes)]
+            alike = _commonest_size(holes)
+            if alike.sum() < 2:
+                break
+            cells = _walled(level, upright, holes[alike])
+            cells = cells[~_at_centres(taken, cells)]
+            cells = cells[_in_company(cells)]
+            for left, top, width, height in cells.astype(int).tolist():
+                taken[max(top, 0) : top + height + 1, max(left, 0) : left + width + 1] = True
+            found.append(cells)
+            holes = holes[~alike]
+    return np.vstack(found) * step + np.array([1, 1, 0, 0]) * (step - 1) / 2
+
+
+def _at_centres(flags: Flags, boxes: Floats | Ints) -> Flags:
+    xs, ys = (boxes[:, :2] + boxes[:, 2:] / 2).astype(int).T
+    return np.asarray(flags[ys, xs])
+
+
+def _holes(mask: Bytes, smallest: float) -> Floats:
+    """The boxes of the holes that are square-cornered and of a cell's proportions."""
+    holes = []
+    for outline in cv2.findContours(grown(mask, 3, 3), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(outline)
+        if min(width, height) + 3 < smallest or not ASPECTS[0] < width / height < ASPECTS[1]:
+            continue
+        is_hole = cv2.contourArea(outline, oriented=True) > 0
+        if is_hole and cv2.contourArea(cv2.convexHull(outline)) > 0.93 * (width - 1) * (height - 1):
+            holes.append((left - 1.5, top - 1.5, width + 2, height + 2))
+    return np.array(holes).reshape(-1, 4)
+
+
+def _commonest_size(holes: Floats) -> Flags:
+    """The holes of the size that covers most of the page."""
+    if not len(holes):
+        return np.zeros(0, bool)
+    sizes = np.log(holes[:, 2:])
+    alike = np.abs(sizes[:: 1 + len(holes) // 100, None] - sizes).max(axis=2) < ALIKE
+    return np.asarray(alike[(alike @ holes[:, 2:].prod(axis=1) * (alike.sum(axis=1) > 1)).argmax()])
+
+
+def _walled(level: Bytes, upright: Bytes, holes: Floats) -> Floats:
+    """Every rectangle of the size of `holes` that has four walls and paper inside them."""
+    width, height = np.median(holes[:, 2:], axis=0)
+    step = max(1, int(min(width, height) / 22))
+    slack = 2 * max(1, round(0.05 * min(width, height) / step)) + 1
+    across, down = round(width / step / 2), round(height / step / 2)
+
+    def inked(mask: Bytes, rows: int, columns: int) -> Bytes:
+        small = cv2.compare(shrink(mask * np.uint8(255), step), np.zeros(1), cv2.CMP_GT)
+        thick = grown(np.asarray(small), slack if rows == 1 else 1, slack if columns == 1 else 1)
+        share = cv2.blur(thick, (columns, rows), borderType=cv2.BORDER_CONSTANT)
+        return np.pad(share, ((down, down), (across, across)))
+
+    floors, walls = inked(level, 1, 2 * across - 1), inked(upright, 2 * down - 1, 1)
+    weakest = np.minimum(
+        np.minimum(floors[: -2 * down], floors[2 * down :])[:, across:-across],
+        np.minimum(walls[:, : -2 * across], walls[:, 2 * across :])[down:-down],
+    )
+    places = Blobs.of(weakest > 255 * WALLED).boxes
+    # In solid ink or close print a rectangle fits all over; between real walls it cannot slide far.
+    places = places[(places[:, 2] < 0.45 * width / step + 2) & (places[:, 3] < 0.45 * height / step + 2)]
+    centres = (places[:, :2] + places[:, 2:] / 2) * step - 0.5
+    cells = np.hstack([centres - (width / 2, height / 2), np.tile((width, height), (len(centres), 1))])
+    # A whole hole gives its cell's place exactly.
+    hole_at = np.zeros((level.shape[0] // 4 + 1, level.shape[1] // 4 + 1), np.int32)
+    for number, (left, top, wide, high) in enumerate((holes / 4).tolist(), 1):
+        hole_at[
+            int(top + high / 3) : int(top + high * 2 / 3) + 1,
+            int(left + wide / 3) : int(left + wide * 2 / 3) + 1,
+        ] = number
+    own = hole_at[(centres[:, 1] / 4).astype(int), (centres[:, 0] / 4).astype(int)]
+    walled = holes[np.unique(own[own > 0]) - 1]
+    return (
+        _apart(np.vstack([walled, cells[own == 0]]), len(walled))
+        if 2 * len(walled) > len(holes)
+        else cells[:0]
+    )
+
+
+def _apart(cells: Floats, sure: int) -> Floats:
+    """`cells` without those after the first `sure` that overlap an earlier one."""
+    keep = np.ones(len(cells), bool)
+    for index in range(sure, len(cells)):
+        overlaps = (np.abs(cells[:index, :2] - cells[index, :2]) < 0.75 * cells[index, 2:]).all(axis=1)
+        keep[index] = not (overlaps & keep[:index]).any()
+    return cells[keep]
+
+
+def _in_company(cells: Floats) -> Flags:
+    """Which cells have another in their row or column; none, if they are as scattered as the holes of letters."""
+    neighbours = np.zeros(len(cells), np.int64)
+    for start in range(0, len(cells), 256):
+        some = cells[start : start + 256, None]
+        across, down = (np.abs(some[..., axis] - cells[:, axis]) / some[..., axis + 2] for axis in (0, 1))
+        near = ((across < 2.2) & (down < 0.2)) | ((across < 0.2) & (down < 1.7))
+        neighbours[start : start + 256] = near.sum(axis=1) - 1
+    return (neighbours > 0) & (neighbours.sum() >= min(1.5 * len(cells), 2 * len(cells) - 2))

@@ -1,0 +1,97 @@
+"""Tells at a glance whether a picture holds one character, so that it need not be searched for lines."""
+
+import cv2
+import numpy as np
+
+from bukva.arrays import Bytes, Ints
+from bukva.imaging.ink import page_ink, shrink
+
+TINY = 28  # pixels; no two characters can be read in less
+CROP = 200  # pixels; a picture up to this size is lit evenly
+THUMBNAIL = 400  # pixels that a larger one is looked at in
+WIDEST = 2.1  # heights: Щ in a broad hand
+MOST_CROSSINGS = 5  # strokes that a straight line through one character meets, with a rule on either side
+
+
+def is_lone_glyph(grey: Bytes) -> bool:
+    """Whether `grey` is surely one character or a blank crop. If not, `read_page` still reads it rightly."""
+    height, width = grey.shape
+    if max(height, width) <= TINY and width < 1.5 * height:
+        return True
+    mask = (
+        _crop_mask(shrink(grey, 1 + (min(height, width) > 80)))
+        if max(height, width) <= CROP
+        else _page_mask(grey)
+    )
+    boxes = [
+        cv2.boundingRect(line)
+        for line in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    ]
+    if not boxes:
+        return max(height, width) <= CROP
+    size = max(max(box[2:]) for box in boxes)
+    if size < 0.04 * max(mask.shape):  # a page of print, of which a thumbnail shows only crumbs
+        return max(height, width) <= CROP
+    parts = sorted(box for box in boxes if max(box[2:]) > 0.4 * size)
+    left, top = parts[0][0], min(box[1] for box in parts)
+    right, bottom = max(box[0] + box[2] for box in parts), max(box[1] + box[3] for box in parts)
+    if right - left > WIDEST * (bottom - top) or bottom - top > 1.8 * size or len(parts) > 5:
+        return False
+    if max(height, width) > CROP and _is_crowded(mask, boxes, parts, (left, top, right, bottom)):
+        return False
+    # A slim stroke at the picture's edge is a neighbour's.
+    tall = [box for box in parts if box[3] > 0.6 * (bottom - top)]
+    inner = [box for box in tall if 3 * box[2] > box[3] or (box[0] > 0 and box[0] + box[2] < mask.shape[1])]
+    return len(inner) < 2 or _is_one_letter(mask, inner)
+
+
+def _crop_mask(small: Bytes) -> Bytes:
+    _, mask = cv2.threshold(small, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    inner = mask[1:-1, 1:-1]
+    dark, inner_dark = np.count_nonzero(mask), np.count_nonzero(inner)
+    # Paper is the tone of most of the picture and of most of its edge; bold type tips only the first.
+    dark_paper = dark / mask.size + (dark - inner_dark) / (mask.size - inner.size) > 1
+    return np.asarray(mask ^ 1 if dark_paper else mask)
+
+
+def _page_mask(grey: Bytes) -> Bytes:
+    step = max(1, max(grey.shape) // (2 * THUMBNAIL))
+    small = shrink(np.ascontiguousarray(grey[::step, ::step]), 1 + (max(grey.shape) > 1.5 * THUMBNAIL))
+    middling = np.abs(small - (int(small.min()) + int(small.max())) / 2) < 0.3 * np.ptp(small)
+    if (
+        np.count_nonzero(middling) < 0.05 * small.size and np.ptp(small) > 128
+    ):  # black and white, with no shadow
+        return _crop_mask(small)
+    return (page_ink(small, widest_stroke=1 / 6) > 90).view(np.uint8)
+
+
+def _is_crowded(mask: Bytes, boxes: list[Ints], parts: list[Ints], edges: tuple[int, int, int, int]) -> bool:
+    """Whether the biggest thing on a page is a frame, a table or a drawing, with writing in or around it."""
+    left, top, right, bottom = edges
+    inside = mask[top:bottom, left:right]
+    crossings = [np.count_nonzero(way[:, 1:] > way[:, :-1], axis=1) + way[:, 0] for way in (inside, inside.T)]
+    others = sum(box[3] > 2 and box[2] * box[3] > 8 for box in boxes) - len(parts)
+    filled = np.count_nonzero(inside) / inside.size
+    sheet = filled > 0.75 and 3 * inside.shape[1] > len(inside)
+    return bool(
+        filled < 0.03
+        or sheet
+        or others > 3
+        or max(np.percentile(way, 85) for way in crossings) >= MOST_CROSSINGS
+    )
+
+
+def _is_one_letter(mask: Bytes, tall: list[Ints]) -> bool:
+    """Whether tall pieces make one letter: they overlap, or they are the two halves of Ы."""
+    (left, top, width, height), (next_left, _, next_width, next_height) = tall[0], tall[-1]
+    if len(tall) > 2:
+        return False
+    if left + width - next_left > 0.3 * min(width, next_width):
+        return True
+    soft_sign = mask[top : top + height, left : left + width]
+    neck, bowl = _spread(soft_sign[: height // 4]), _spread(soft_sign[height // 2 :])
+    return next_width < 0.4 * next_height and bowl > 0.33 * height and neck < 0.45 * bowl
+
+
+def _spread(mask: Bytes) -> int:
+    return int(cv2.boundingRect(np.ascontiguousarray(mask))[2])

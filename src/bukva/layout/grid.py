@@ -1,0 +1,80 @@
+"""Reads a page of cells, one character in each."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bukva.arrays import Floats
+from bukva.layout.boxes import find_boxes
+from bukva.layout.combs import find_combs
+from bukva.layout.context import Recogniser, settle
+from bukva.layout.survey import Survey
+
+if TYPE_CHECKING:
+    from bukva.layout.text import Row
+
+UNRULY = 0.3  # share of characters that straddle a wall or share a cell, above which the cells are just paper
+OUTSIDE = 2.0  # characters outside the cells for each one inside, above which the page is text
+
+
+def find_cells(page: Survey) -> list[Floats]:
+    """The rows of cells from top to bottom, each (n, 4): x, y, width, height, from left to right."""
+    heights = page.blobs.boxes[page.characters, 3]
+    boxes = find_boxes(page.sheet.ink, page.sheet.pen, float(np.median(heights)) if len(heights) else 0)
+    cells = np.vstack([boxes, find_combs(page.sheet.ink, page.ruling.level, boxes)])
+    rows: list[list[int]] = []
+    ends = np.zeros(len(cells))
+    for cell in np.argsort(cells[:, 0]).tolist():
+        middle = cells[cell, 1] + cells[cell, 3] / 2
+        off = np.abs(ends[: len(rows)] - middle)
+        row = int(off.argmin()) if rows and off.min() < 0.4 * cells[cell, 3] else len(rows)
+        if row == len(rows):
+            rows.append([])
+        rows[row].append(cell)
+        ends[row] = middle
+    return sorted((cells[row] for row in rows), key=lambda row: float(row[:, 1].mean()))
+
+
+def holds_the_writing(page: Survey, rows: list[Floats]) -> bool:
+    """Whether the page is written one character a cell, unlike squared paper or a table of words."""
+    cells = np.vstack(rows)
+    boxes = page.blobs.boxes[page.characters]
+    boxes = boxes[boxes[:, 3] > 0.25 * np.median(cells[:, 3])]
+    home = np.full((page.sheet.ink.shape[0] // 4 + 1, page.sheet.ink.shape[1] // 4 + 1), -1)
+    for number, (left, top, width, height) in enumerate((cells / 4).tolist()):
+        home[max(round(top), 0) : round(top + height), max(round(left), 0) : round(left + width)] = number
+    xs, ys = ((boxes[:, :2] + boxes[:, 2:] / 2) / 4).astype(int).T
+    homes = home[ys, xs]
+    outside = np.count_nonzero(homes < 0)
+    boxes, homes = boxes[homes >= 0], homes[homes >= 0]
+    left, right = ((boxes[:, 0] + side * boxes[:, 2] - cells[homes, 0]) / cells[homes, 2] for side in (0, 1))
+    is_wall = (
+        (right - left > 0.92) & (np.abs(left + right - 1) < 0.15) & (boxes[:, 3] > 0.9 * cells[homes, 3])
+    )
+    straddling = (left < -0.15) | (right > 1.15)
+    order = np.lexsort((left, homes))
+    order = order[~is_wall[order]]
+    sharing = (np.diff(homes[order]) == 0) & (left[order][1:] > right[order][:-1] - 0.05)
+    if straddling.sum() + 2 * sharing.sum() > UNRULY * len(boxes) + 1:
+        return False
+    return bool(outside <= OUTSIDE * len(np.unique(homes[~is_wall])) + 0.1 * len(cells))
+
+
+def read_cells(page: Survey, rows: list[Floats], recogniser: Recogniser) -> list[Row]:
+    from bukva.layout.cells import cut_cells, score_cells
+
+    cells = cut_cells(page.sheet.ink, np.vstack(rows))
+    written = np.flatnonzero(~cells.empty)
+    steps = [np.diff(row[:, 0], prepend=-np.inf) / row[:, 2] for row in rows]
+    starts = np.concatenate([step > 1.2 * np.median(step[1:] if len(step) > 1 else 1) for step in steps])
+    starts[1:] |= cells.empty[:-1]
+    boxes = page.sheet.picture_boxes(cells.boxes[written])
+    read = settle(score_cells(cells, recogniser.model)[written], starts[written], boxes, recogniser)
+    flat: Row = [None] * len(starts)
+    for cell, character in zip(written, read, strict=True):
+        flat[cell] = replace(character, doubtful=True) if cells.struck[cell] else character
+    stops = np.cumsum([len(row) for row in rows]).tolist()
+    return [flat[stop - len(row) : stop] for row, stop in zip(rows, stops, strict=True)]

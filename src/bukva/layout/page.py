@@ -1,0 +1,86 @@
+"""A grey picture into its text, whether it holds cells, lines or one character."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bukva.alphabet import MARKS, Alphabet
+from bukva.arrays import Bytes
+from bukva.layout.context import Recogniser
+from bukva.layout.grid import find_cells, holds_the_writing, read_cells
+from bukva.layout.sheet import straight_sheet
+from bukva.layout.survey import survey
+from bukva.layout.text import Row, read_lines
+from bukva.results import Reading
+
+if TYPE_CHECKING:
+    from bukva.model.model import Model
+
+ILLEGIBLE = 0.2  # mean confidence of a page's blobs, under which it is a picture and is not read
+FEW = 4  # blobs; no one character is in more big pieces
+LARGEST_CROP = 200  # pixels; in a larger picture where no line was found, a mark is not taken for a character
+MOST_BLOBS = 20_000  # of a character's size; an A4 page of small print has 8,000
+
+
+def read_page(
+    grey: Bytes,
+    model: Model,
+    *,
+    layout: str = "auto",
+    alphabet: Alphabet = None,
+    min_confidence: float | None = None,
+) -> Reading:
+    """Read `grey` as a "grid", as "text", or as whichever it is. Boxes are in its own pixels."""
+    recogniser = Recogniser.of(model, alphabet, min_confidence)
+    fallback = "text" if layout == "auto" else layout
+    sheet = straight_sheet(grey)
+    if sheet is None:
+        return Reading("", 1.0, False, (), layout=fallback)
+    page = survey(sheet, model)
+    if len(page.characters) > MOST_BLOBS:
+        return Reading("", 0.0, True, (), layout=fallback)
+    cells = find_cells(page) if layout != "text" else []
+    if cells and (layout == "grid" or holds_the_writing(page, cells)):
+        return _reading(read_cells(page, cells, recogniser), "grid")
+    if len(page.characters) > 100 and page.legibility < ILLEGIBLE:
+        return Reading("", 0.0, True, (), layout=fallback)
+    reading = _reading(read_lines(page, recogniser), "text")
+    if (
+        layout == "auto"
+        and len(page.characters) <= FEW
+        and (lone := _as_one_glyph(grey, reading, recogniser))
+    ):
+        return lone
+    missed = layout == "grid" or (len(page.characters) > 0 and not reading.characters)
+    return replace(reading, doubtful=True) if missed else reading
+
+
+def _as_one_glyph(grey: Bytes, as_text: Reading, recogniser: Recogniser) -> Reading | None:
+    """The picture read as a single character, unless it reads better as text."""
+    written = [character for character in as_text.characters if character.text in recogniser.alphabet]
+    written = [character for character in written if character.text not in MARKS]
+    sure = sum(not character.doubtful for character in written)
+    if sure > 1 or (not written and max(grey.shape) > LARGEST_CROP):
+        return None
+    whole = recogniser.model.classify([grey], recogniser.alphabet, recogniser.min_confidence)
+    if whole.boxes is None or whole.blank[0]:
+        return None
+    lone = whole.character(0, tuple(whole.boxes[0].tolist()))
+    if len(written) > 1 and (
+        lone.doubtful
+        or lone.box[2] < 0.8 * np.ptp([(x, x + w) for x, _, w, _ in (one.box for one in written)])
+    ):
+        return None
+    if len(written) == 1 and lone.confidence < written[0].confidence - 0.3:  # it took a rule for a stroke
+        lone = written[0]
+    return _reading([[lone]], "glyph")
+
+
+def _reading(rows: list[Row], layout: str) -> Reading:
+    characters = tuple(character for row in rows for character in row if character)
+    text = "\n".join("".join(character.text if character else " " for character in row) for row in rows)
+    confidence = float(np.mean([character.confidence for character in characters])) if characters else 1.0
+    return Reading(text, confidence, any(one.doubtful for one in characters), characters, layout=layout)

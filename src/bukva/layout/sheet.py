@@ -1,0 +1,152 @@
+"""A picture into a straight sheet of ink that remembers where each of its pixels came from."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from bukva.arrays import Bytes, Floats, Ints
+from bukva.compiled import kernel
+from bukva.imaging.ink import page_ink, shrink
+from bukva.layout.blobs import pen_width
+
+WORKING_PIXELS = 5e6  # a picture of four times this area is halved first; A4 at 300 dpi is left alone
+WORKING_PEN = 3.5  # pixels; thicker strokes show nothing more, so their page is shrunk
+MAX_SLOPE = 0.23  # 13 degrees of skew
+MAX_CONVERGENCE = 0.16  # change of scale from the middle of a photographed page to its edge
+SHORTEST = 60  # pen widths; in less ink than this, slant cannot be told from skew
+WIDEST_STROKE = 70  # pixels, in a word that fills the picture; anything wider is shadow
+GRAINY = 0.04  # share of the ink in lone pixels above which the page is smoothed first
+MARGIN = 16  # pixels of paper around the ink
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Ink with level lines."""
+
+    ink: Bytes
+    pen: float  # width of a stroke, in pixels
+    to_picture: Floats  # homography
+    picture_size: tuple[int, int]  # width, height
+
+    def turned(self, turns: int) -> "Sheet":
+        """The sheet after `turns` quarter turns anticlockwise."""
+        if not turns:
+            return self
+        back = np.array([[0, -1, self.ink.shape[1] - 1], [1, 0, 0], [0, 0, 1]])
+        ink = np.asarray(cv2.rotate(self.ink, cv2.ROTATE_90_COUNTERCLOCKWISE))
+        return Sheet(ink, self.pen, self.to_picture @ back, self.picture_size).turned(turns - 1)
+
+    def picture_boxes(self, boxes: Ints | Floats) -> Ints:
+        """(n, 4) boxes on the sheet as the boxes that hold them in the picture: x, y, width, height."""
+        corners = boxes[:, None, :2] - 0.5 + boxes[:, None, 2:] * np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
+        placed = _project(self.to_picture, corners) + 0.5
+        size = np.array(self.picture_size)
+        low = np.rint(placed.min(axis=1)).clip(0, size - 1)
+        high = np.rint(placed.max(axis=1)).clip(low + 1, size)
+        return np.hstack([low, high - low]).astype(np.int64)
+
+
+def straight_sheet(grey: Bytes) -> Sheet | None:
+    """The ink of `grey` without skew or perspective, though perhaps on its side; None if it is blank."""
+    working = shrink(grey, int((grey.size / WORKING_PIXELS) ** 0.5))
+    longer = max(working.shape)
+    widest = float(np.clip(WIDEST_STROKE / longer, 1 / 30, 1 / 5))
+    ink = page_ink(working, widest)
+    if _is_grainy(ink):
+        ink = page_ink(np.asarray(cv2.GaussianBlur(working, (0, 0), 1.0)), widest)
+    pen = pen_width(ink)
+    if not pen:
+        return None
+    step = grey.shape[1] // ink.shape[1]
+    if (further := min(int(pen / WORKING_PEN), min(ink.shape) // 48)) > 1:
+        ink, step = shrink(ink, further), step * further
+        pen = pen_width(ink) or 1.0
+    found = cv2.findNonZero((ink > 48).view(np.uint8))
+    if found is None:
+        return None
+    points = found.reshape(-1, 2)
+    points = points[np.random.default_rng(0).integers(len(points), size=12000)].astype(np.float64)
+    to_ink = _straightening(points, pen)
+    left, top, width, height = cv2.boundingRect(found)
+    outline = np.array([[left, top], [left + width, top], [left, top + height], [left + width, top + height]])
+    from_ink = np.linalg.inv(to_ink)
+    outline, points = _project(from_ink, outline), _project(from_ink, points)
+    spare = 0.1 * np.ptp(points, axis=0).max()  # the sample may have missed a word
+    low = np.floor(np.maximum(outline.min(axis=0), points.min(axis=0) - 3 * spare)) - MARGIN
+    high = np.minimum(outline.max(axis=0), points.max(axis=0) + 3 * spare) + MARGIN
+    to_ink = to_ink @ _moved(low)
+    size = (int(high[0] - low[0]), int(high[1] - low[1]))
+    straight = cv2.warpPerspective(ink, to_ink, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    enlarged = _moved(np.full(2, (step - 1) / 2)) @ np.diag([step, step, 1.0])
+    return Sheet(np.asarray(straight), pen, enlarged @ to_ink, (grey.shape[1], grey.shape[0]))
+
+
+def _is_grainy(ink: Bytes) -> bool:
+    """Whether much of the ink is in lone pixels, as dithering and a noisy sensor leave it."""
+    mask = ink > 100
+    inner = mask[1:-1:5, 1:-1]
+    company = mask[:-2:5, 1:-1] | mask[2::5, 1:-1] | mask[1:-1:5, :-2] | mask[1:-1:5, 2:]
+    return bool(np.count_nonzero(inner & ~company) > GRAINY * np.count_nonzero(inner))
+
+
+def _moved(offset: Floats) -> Floats:
+    return np.array([[1, 0, offset[0]], [0, 1, offset[1]], [0, 0, 1]])
+
+
+def _project(homography: Floats, points: Floats | Ints) -> Floats:
+    placed = points @ homography[:, :2].T + homography[:, 2]
+    return np.asarray(placed[..., :2] / placed[..., 2:])
+
+
+def _straightening(points: Floats, pen: float) -> Floats:
+    """The homography from a straight sheet to the page whose ink includes `points`."""
+    low, high = np.percentile(points, (0.2, 99.8), axis=0)
+    radius = float((high - low).max()) / 2
+    if 2 * radius < SHORTEST * pen:
+        return np.eye(3)
+    centre = np.rint((low + high) / 2)
+    xs, ys = np.ascontiguousarray(((points - centre) / radius).T)
+    fans = [_fan(xs, ys, radius), _fan(ys, xs, radius)]
+    width, height = high - low
+    main = int(height > width if max(width, height) > 3 * min(width, height) else fans[1][2] > fans[0][2])
+    if fans[1 - main][2] < 0.12 * fans[main][2] or fans[1 - main][3] < 2:  # no lines run the other way
+        fans[1 - main] = (-fans[main][0], 0, 0, 0)
+    (across, to_right, *_), (down, to_bottom, *_) = fans
+    # Its first two columns are the vanishing points of the rows and of the columns.
+    homography = np.array([[1, -down, 0], [-across, 1, 0], [-to_right / radius, -to_bottom / radius, 1]])
+    homography[:, :2] /= np.hypot(homography[0, :2], homography[1, :2])
+    return _moved(centre) @ homography
+
+
+def _fan(along: Floats, across: Floats, radius: float) -> tuple[float, float, float, float]:
+    """Slope and convergence of the lines that the ink gathers on, their sharpness, and how it stands out."""
+    steps = np.array([MAX_SLOPE / 24, MAX_CONVERGENCE / 5])
+    best, contrast = np.zeros(2), 0.0
+    for reach, bins, count in (((24, 5), 100, 3000), ((3, 3), 250, 6000), ((3, 3), 600, len(along))):
+        offsets = np.mgrid[-reach[0] : reach[0] + 1, -reach[1] : reach[1] + 1].reshape(2, -1).T
+        trials = best + offsets * steps
+        sharpness = _sharpness(along[:count], across[:count], trials, min(bins, radius / 2))
+        # A page is flat and level until it shows otherwise.
+        sharpness *= 1 - 0.3 * np.abs(trials[:, 0]) - 1.5 * np.abs(trials[:, 1])
+        contrast = contrast or float(sharpness.max() / (np.median(sharpness) + 1))
+        best, steps = trials[sharpness.argmax()], steps / 3.5
+    return best[0], best[1], float(sharpness.max()), contrast
+
+
+@kernel
+def _sharpness(along: Floats, across: Floats, trials: Floats, bins: float) -> Floats:
+    """For each slope and convergence, how abruptly the count of points changes from line to line."""
+    sharpness = np.zeros(len(trials))
+    for trial in range(len(trials)):
+        counts = np.zeros(int(4 * bins) + 3)
+        for point in range(len(along)):
+            line = (across[point] + trials[trial, 0] * along[point]) / (1 + trials[trial, 1] * along[point])
+            if -2 < line < 2:
+                place = (line + 2) * bins
+                counts[int(place)] += 1 - (place - int(place))
+                counts[int(place) + 1] += place - int(place)
+        for index in range(2, len(counts)):
+            step = counts[index] - counts[index - 2]
+            sharpness[trial] += step * step
+    return sharpness

@@ -1,0 +1,62 @@
+"""Opens the model, the batch and the socket, and serves until interrupted."""
+
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+
+import numpy as np
+import uvicorn
+
+from bukva.api.reading import read
+from bukva.errors import UsageError
+from bukva.forms.batch import Batch
+from bukva.web.app import create_app
+from bukva.web.guard import Access
+from bukva.web.recipes import SERVED, Recipes
+
+_FAREWELL_SECONDS = 3  # for requests under way at Ctrl+C
+
+
+def run(
+    host: str,
+    port: int,
+    token: str | None,
+    model: str | None,
+    batch: str | None,
+    on_ready: Callable[[str], None],
+) -> None:
+    """Serve, and give `on_ready` the page's address once it takes connections."""
+    access, recipes = Access(host, token), Recipes(model)
+    with nullcontext() if batch is None else Batch(batch) as store, _listen(host, port) as listener:
+        config = uvicorn.Config(
+            create_app(recipes, store, access),
+            log_level="error",  # an access log would hold the token
+            ws="none",
+            proxy_headers=False,
+            timeout_graceful_shutdown=_FAREWELL_SECONDS,
+        )
+        threading.Thread(target=_warm_up, args=[recipes], daemon=True).start()
+        name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        with suppress(KeyboardInterrupt):
+            on_ready(f"http://{name}:{listener.getsockname()[1]}/")
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        cause = str(error.strerror or error).partition(" (")[0]
+        raise UsageError(f"cannot listen on {host}, port {port}: {cause}; change --port or --host") from error
+    # Connections inherit this. Without it each answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _warm_up(recipes: Recipes) -> None:
+    """Load the compiled code while the user is still opening the page."""
+    stroke = np.pad(np.zeros((40, 6), np.uint8), 20, constant_values=255)
+    read(stroke, model=recipes.get(SERVED).model, layout="glyph")

@@ -101,14 +101,14 @@ def test_tables_keep_text_as_text(card, cards, tmp_path, monkeypatch):
     shutil.copy(cards / "2.jpg", "=1+1.jpg")
     run(card, ["=1+1.jpg", "absent.jpg"], "batch.db")
     with Batch("batch.db") as batch:
-        batch.correct(batch.fields(1)[0].id, "=SUM(1)", 0, force=True)
+        batch.correct(batch.fields(1)[0].id, "=2*3", 0, force=True)
         batch.correct(batch.fields(1)[1].id, "007", 0, force=True)
     for suffix in ("csv", "xlsx", "jsonl"):
         export_batch("batch.db", f"out.{suffix}")
 
     assert Path("out.csv").read_bytes().startswith(b"\xef\xbb\xbffile;page;status;review;name;")
     _, row, failed = csv.reader(Path("out.csv").read_text("utf-8-sig").splitlines(), delimiter=";")
-    assert row == ["'=1+1.jpg", "1", "review", "inn", "'=SUM(1)", "007", "7707083894", "1"]
+    assert row == ["'=1+1.jpg", "1", "review", "inn", "'=2*3", "007", "7707083894", "1"]
     assert failed[2:5] == ["failed", "No such file or directory", ""]
     cells = openpyxl.load_workbook("out.xlsx").active[2]
     assert [cell.value for cell in cells] == [
@@ -116,7 +116,7 @@ def test_tables_keep_text_as_text(card, cards, tmp_path, monkeypatch):
         1,
         "review",
         "inn",
-        "=SUM(1)",
+        "=2*3",
         "007",
         "7707083894",
         True,

@@ -34,7 +34,15 @@ def random_damage(rng: np.random.Generator, kind: str | None = None, *, turn: bo
     common = {"turns": int(rng.integers(4)) if turn else 0, "scale": rng.uniform(0.9, 1.05)}
     if kind == "fax":
         bilevel = str(rng.choice(("dither", "threshold")))
-        return Damage(200, skew=rng.uniform(-2, 2), blur=0.04, noise=3, bilevel=bilevel, **common)
+        return Damage(
+            200,
+            skew=rng.uniform(-2, 2),
+            shadow=rng.choice((0, 0.2)),
+            blur=0.04,
+            noise=3,
+            bilevel=bilevel,
+            **common,
+        )
     common |= {"noise": rng.uniform(1, 6), "quality": int(rng.integers(60, 93))}
     if kind == "scan":
         dpi = rng.choice((150, 200, 300, 400, 600), p=(0.2, 0.25, 0.4, 0.08, 0.07))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import cast
 
 import cv2
@@ -12,6 +13,7 @@ from bukva.compiled import kernel
 from bukva.forms import guesses
 from bukva.forms.blank import CELLS, COARSE, FINE, SEARCH, TITLE, Blank, find_marks, softened
 from bukva.imaging.ink import darkness_on, page_ink, paper_level, shrink
+from bukva.results import Box
 
 LIKE_PRINT, LIKE_CELLS = 0.6, 0.3  # correlation at which an anchor is found; cells have writing in them
 SURE, ENOUGH = 0.8, 0.55  # share of anchors found: to stop looking, and to accept the page at all
@@ -71,9 +73,12 @@ class Scanned:
         places = cv2.perspectiveTransform(middles[None], matrix)[0]
         return cast(Flags, ((places > 0) & (places < self.small.shape[::-1])).all(axis=1))
 
-    def straightened(self, matrix: Floats, size: tuple[int, int]) -> Bytes:
-        """The page in fine pixels."""
-        from_fine = matrix @ _scaling(COARSE / FINE, COARSE / FINE)
+    def straightened(self, matrix: Floats, area: Box) -> Bytes:
+        """An area of the page in fine pixels."""
+        from_fine = (
+            matrix @ _scaling(COARSE / FINE, COARSE / FINE) @ [[1, 0, area[0]], [0, 1, area[1]], [0, 0, 1]]
+        )
+        size = area[2:]
         centre = np.array([size[0] / 2, size[1] / 2, 1])
         zoom = np.sqrt(abs(np.linalg.det(from_fine) / (from_fine[2] @ centre) ** 3))
         # Sampling skips thin lines in a source more than about 1.6 times finer than the result.
@@ -101,7 +106,7 @@ class Aligner:
         best: dict[int, Placement] = {}
         for method in self._methods(scan):
             for page, matrices in enumerate(method, 1):
-                for matrix in matrices:
+                for matrix in islice(matrices, guesses.TRIES):
                     placement = _refine(self.blanks[page - 1], page, scan, matrix)
                     if placement and (page not in best or placement.score > best[page].score):
                         best[page] = placement
@@ -123,7 +128,8 @@ class Aligner:
     def _methods(self, scan: Scanned) -> Iterator[list[Iterator[Floats]]]:
         marks = find_marks(scan.ink)
         yield [guesses.by_marks(blank, marks) for blank in self.blanks]
-        yield [guesses.by_outline(blank, scan.soft) for blank in self.blanks]
+        sheet = guesses.find_sheet(scan.small)
+        yield [guesses.by_outline(blank, scan.soft, sheet) for blank in self.blanks]
         for index, blank in enumerate(self.blanks):
             if index not in self._features:
                 self._features[index] = guesses.Features(blank.ink * np.uint8(2))
@@ -151,12 +157,13 @@ def _refine(blank: Blank, page: int, scan: Scanned, matrix: Floats) -> Placement
     """Improve a guess by finding the blank's anchors near where it puts them."""
     centres = (blank.anchors[:, :2] + blank.anchors[:, 2:4] / 2).astype(np.float32)
     of_cells = blank.anchors[:, 4] == CELLS
-    for _ in range(4):
+    before = 0
+    for _ in range(6):
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         ink = cast(Bytes, cv2.warpPerspective(scan.soft, matrix, blank.ink.shape[::-1], flags=flags))
         shifts, likeness = _find_anchors(blank, ink)
         found = likeness > np.where(of_cells, LIKE_CELLS, LIKE_PRINT)
-        if found.sum() < max(4, 0.2 * len(found)):
+        if found.sum() < max(4, 0.12 * len(found)):
             return None
         moved = (centres + shifts).astype(np.float32)
         correction, agree = cv2.findHomography(centres[found], moved[found], cv2.RANSAC, 1.2 * COARSE)
@@ -165,8 +172,10 @@ def _refine(blank: Blank, page: int, scan: Scanned, matrix: Floats) -> Placement
         found[found] = agree.ravel() > 0
         matrix = matrix @ correction
         residuals = cv2.perspectiveTransform(moved[None], np.linalg.inv(correction))[0] - centres
-        if np.abs(moved - residuals - centres)[found].max() < (2 if found.mean() < SURE else 5):
+        settled = found.mean() > SURE and np.abs(moved - residuals - centres)[found].max() < SEARCH / 2
+        if settled or found.sum() <= before:
             break
+        before = int(found.sum())
     near = (likeness > np.where(of_cells, LIKE_CELLS, LIKE_PRINT)) & (
         np.abs(residuals).max(axis=1) < 2 * COARSE
     )

@@ -1,7 +1,7 @@
 """What is learnt once from a form's blank, for scans to be aligned with and compared to."""
 
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from typing import cast
 
 import cv2
@@ -12,7 +12,7 @@ from bukva.errors import InputError
 from bukva.forms.template import Template
 from bukva.imaging.files import open_pages
 from bukva.imaging.ink import page_ink
-from bukva.layout.cells import cut_cells
+from bukva.layout.cells import crop, cut_cells
 
 FINE = 8  # pixels a mm at which cells are read: about 200 dpi
 COARSE = 4  # pixels a mm at which pages are aligned
@@ -31,8 +31,8 @@ class Blank:
     anchors: Ints  # (n, 5) coarse x, y, width, height and kind of the patches that pin a scan down
     unwritten: Bytes  # coarse; 0 well inside the cells, where the writing is, and 255 elsewhere
     cells: Floats  # (n, 4) fine pixels, field after field
-    borders: Floats  # how dark each cell's border is
-    clutter: Bytes  # fine; 255 on print that is no cell's border, such as labels
+    borders: Floats  # (n, 2) how dark each cell's level and upright borders are
+    clutter: list[tuple[int, int, Bytes]]  # x, y and mask of tiles with print near cells, such as labels
 
 
 def load_blanks(template: Template) -> list[Blank]:
@@ -118,8 +118,25 @@ def _study(ink: Bytes, template: Template, page: int, title: tuple[float, ...] |
     anchors = np.array(_print_anchors(soft, outside, title) + _cell_anchors(soft, fields), int).reshape(-1, 5)
     marks = (find_marks(coarse) + 0.5) / COARSE
     return Blank(
-        soft, marks, anchors, unwritten, cells, cut_cells(ink, cells).border, cast(Bytes, clutter) & ~rims
+        soft,
+        marks,
+        anchors,
+        unwritten,
+        cells,
+        cut_cells(ink, cells).border,
+        _tiles(cast(Bytes, clutter) & ~rims, inside),
     )
+
+
+def _tiles(mask: Bytes, cells: Bytes) -> list[tuple[int, int, Bytes]]:
+    """The parts of `mask` near `cells`, in tiles small enough to stay flat on bent paper."""
+    near, side = mask & cast(Bytes, cv2.dilate(cells, np.ones((5 * FINE, 5 * FINE), np.uint8))), 20 * FINE
+    tiles = []
+    for top, left in product(range(0, near.shape[0], side), range(0, near.shape[1], side)):
+        x, y, width, height = cv2.boundingRect(near[top : top + side, left : left + side])
+        if width:
+            tiles.append((left + x, top + y, crop(near, left + x, top + y, width, height).copy()))
+    return tiles
 
 
 def _snapped(ink: Bytes, cells: Floats) -> Floats:
@@ -131,19 +148,12 @@ def _snapped(ink: Bytes, cells: Floats) -> Floats:
         cv2.rectangle(outline, (x, y), (x + width, y + height), 255)
     left, top = origin - reach
     area = crop(ink, left, top, outline.shape[1] + 2 * reach, outline.shape[0] + 2 * reach)
-    fit = cv2.matchTemplate(area, cv2.GaussianBlur(outline, (5, 5), 1.2), cv2.TM_CCOEFF_NORMED)
-    _, best, _, (x, y) = cv2.minMaxLoc(fit)
-    return cells + np.array((x - reach, y - reach, 0, 0)) if best > 0.2 else cells
-
-
-def crop(picture: Bytes, x: int, y: int, width: int, height: int) -> Bytes:
-    """A part of `picture`, with zeros wherever it passes the edge."""
-    part = picture[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
-    if part.shape == (height, width):
-        return part
-    padded = np.zeros((height, width), np.uint8)
-    padded[max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
-    return padded
+    comb = outline * (np.arange(len(outline)) > 0.6 * len(outline))[:, None]
+    shapes = (cv2.GaussianBlur(shape, (5, 5), 1.2) for shape in (outline, comb))
+    fits = [cv2.matchTemplate(area, shape, cv2.TM_CCOEFF_NORMED) for shape in shapes]
+    _, best, _, (x, y) = cv2.minMaxLoc(np.maximum(*fits))
+    rounding = (np.rint(cells - (*origin, 0, 0)) - cells)[:, :2].mean(axis=0) + origin
+    return cells + np.append(rounding + (x, y) - reach, (0, 0)) if best > 0.3 else cells
 
 
 def _print_anchors(ink: Bytes, outside: Bytes, title: tuple[float, ...] | None) -> list[tuple[int, ...]]:

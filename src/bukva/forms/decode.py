@@ -4,13 +4,14 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import cast
+from itertools import pairwise
 
 import numpy as np
 
 from bukva.alphabet import DIGITS, LETTERS, MARKS
-from bukva.arrays import Floats, Ints
-from bukva.forms.records import FieldReading
+from bukva.arrays import Floats
+from bukva.forms.blank import FINE
+from bukva.forms.records import STRAY, FieldReading
 from bukva.forms.template import Field
 from bukva.forms.values import broken_rule, matches, value_of
 from bukva.layout.cells import Cells
@@ -25,6 +26,7 @@ SPECK = 0.2  # of a cell's height: ink smaller than this both ways is no letter 
 # digits: 97 in 100 are copied rightly, and 1 string in 100 is valid, or 1 in 10 with a single check digit.
 CHECKED_ONCE, CHECKED_TWICE, LISTED, SHAPED = 100.0, 300.0, 100.0, 10.0
 WORD_KINDS = (0.5, 0.44, 0.06)  # share of the words in free text that are letters, digits, or a mix
+_FIXED = ("date", "inn", "snils")  # of a fixed length, so that a lost digit shows and marks are separators
 _CHARACTERS = {"letters": LETTERS + "-", "text": LETTERS + DIGITS + MARKS, "number": DIGITS + MARKS}
 
 
@@ -47,35 +49,37 @@ class Decoder:
         self.digits = np.array([label.isdigit() for label in self.alphabet])
         self._allowed: dict[int, Floats] = {}
 
-    def read(self, cells: Cells, scores: Floats, span: range, rectangles: Floats) -> FieldReading:
-        """The field whose cells are `span` of `cells`, `scores` and `rectangles`."""
-        written = self._written(cells, span, rectangles)
-        if not len(written):
-            rule = broken_rule(self.field, "")
-            return FieldReading("", 1.0, bool(rule), rule)
-        gaps = np.diff(written, prepend=written[0]) > 1
+    def read(self, cells: Cells, scores: Floats, span: range) -> FieldReading:
+        """The field whose cells are `span` of `cells` and `scores`."""
+        written, stray = self._written(cells, span)
+        if not written:
+            rule = STRAY if stray else broken_rule(self.field, "")
+            return FieldReading("", 0.5 if stray else 1.0, bool(rule), rule)
+        gaps = [False, *(cell - before > 1 for before, cell in pairwise(written))]
         spaced = self.field.type in ("letters", "text")
         prefixes = [" " if gap and spaced else "" for gap in gaps]
         probabilities = self._probabilities(scores[written], prefixes)
         picks, text, confidence = self._choose(probabilities, prefixes)
         struck = cells.struck[written]
         reason = "struck out or inked over" if struck.any() else broken_rule(self.field, text)
-        if not reason and gaps.any() and self.field.type in ("digits", "number"):
+        if not reason and any(gaps) and self.field.type in ("digits", "number"):
             reason = "an empty cell between digits"
+        if not reason and stray and self.field.type not in _FIXED:
+            reason = STRAY
         if not reason and confidence < self.min_confidence:
             reason = "low confidence"
         chances = probabilities[np.arange(len(picks)), picks]
         weak = (chances < self.min_confidence) | struck
         weak[chances.argmin()] |= reason == "low confidence"
-        characters = []
+        characters, rows = [], probabilities.tolist()
         ranks = np.argsort(-probabilities, axis=1)[:, :4].tolist()
         for index, (x, y, width, height) in enumerate(cells.boxes[written].tolist()):
             if prefixes[index]:
                 characters.append(Character(" ", 1.0, False, (x, y, 0, height)))
-            row, pick = probabilities[index].tolist(), picks[index]
-            others = (
+            row, pick = rows[index], picks[index]
+            others = [
                 Alternative(self.alphabet[k], row[k]) for k in ranks[index] if k != pick and row[k] > 0.01
-            )
+            ]
             box = (x, y, width, height)
             characters.append(
                 Character(self.alphabet[pick], row[pick], bool(weak[index]), box, tuple(others))
@@ -83,26 +87,39 @@ class Decoder:
         confidence = 0.0 if struck.any() else confidence
         return FieldReading(value_of(self.field, text), confidence, bool(reason), reason, tuple(characters))
 
-    def _written(self, cells: Cells, span: range, rectangles: Floats) -> Ints:
-        """The cells that hold the value: not dust, separators, or the dashes that fill unused cells."""
-        written = np.flatnonzero(~cells.empty[span.start : span.stop]) + span.start
-        speck = cells.boxes[written, 2:].max(axis=1) < SPECK * rectangles[written, 3]
-        dash, stop = cells.marks[written, 2] > 0.5, cells.marks[written, :2].sum(axis=1) > 0.5
-        body = written[~(speck | dash | stop)]
-        if not len(body):
-            return cast(Ints, body)
-        keep = ~(speck | dash | stop)
-        between = (written > body[0]) & (written < body[-1])
-        if self.field.type not in ("date", "inn", "snils"):
-            keep |= between & (dash | (stop & ~speck))
-            if "." in self.alphabet or "," in self.alphabet:
-                follows = np.diff(written, prepend=-2) == 1
-                keep |= stop & follows & (between | (self.field.type == "text") & (written == body[-1] + 1))
-            leading = dash & (written < body[0])
-            if self.field.type in ("number", "text") and leading.sum() == 1:
-                keep |= leading
-        kept: Ints = written[keep]
-        return kept
+    def _written(self, cells: Cells, span: range) -> tuple[list[int], bool]:
+        """The cells that hold the value, and whether ink that was left out may be a lost character.
+
+        Left out are dust, separators, and the dashes that fill unused cells.
+        """
+        part, smallest = slice(span.start, span.stop), SPECK * self.field.cells[0][3] * FINE
+        rows = zip(
+            cells.empty[part].tolist(), cells.marks[part].tolist(), cells.boxes[part].tolist(), strict=True
+        )
+        # A letter for each cell: a character, a dash, a stop or comma, a speck, or a space for nothing.
+        shapes = "".join(
+            " "
+            if empty
+            else "-"
+            if dash > 0.5
+            else "."
+            if stop + comma > 0.5
+            else "sc"[max(box[2:]) > smallest]
+            for empty, (stop, comma, dash), box in rows
+        )
+        first, last, kind = shapes.find("c"), shapes.rfind("c"), self.field.type
+        if first < 0:
+            return [], bool(cells.faint[part].any())
+        written, stray, stops = [], False, "." in self.alphabet or "," in self.alphabet
+        for place, shape in enumerate(shapes):
+            inside, follows = first < place < last, place > 0 and shapes[place - 1] == "c"
+            sign = place < first and shapes[:first].count("-") == 1 and kind in ("number", "text")
+            mark_belongs = {"-": inside or sign, ".": stops and follows and (inside or kind == "text")}
+            if shape == "c" or (kind not in _FIXED and mark_belongs.get(shape)):
+                written.append(span.start + place)
+            elif first - 1 <= place <= last + 1:
+                stray |= shape in ".s" or bool(cells.faint[span.start + place])
+        return written, stray
 
     def _probabilities(self, scores: Floats, prefixes: list[str]) -> Floats:
         """(characters, alphabet). What a row lacks of 1 is the chance that it is none of the alphabet."""
@@ -183,6 +200,9 @@ class Decoder:
 
 def _likeliest_first(probabilities: Floats, limit: int) -> Iterator[tuple[float, list[int]]]:
     """Readings with their probabilities, down to `CONSIDERED` of the first one's."""
+    if limit == 1:
+        yield float(probabilities.max(axis=1).prod()), probabilities.argmax(axis=1).tolist()
+        return
     order = np.argsort(-probabilities, axis=1)[:, :8]
     ranked = np.take_along_axis(probabilities, order, axis=1).clip(1e-12).tolist()
     best = math.prod(row[0] for row in ranked)
@@ -193,7 +213,7 @@ def _likeliest_first(probabilities: Floats, limit: int) -> Iterator[tuple[float,
         ratio, ranks, changed = heapq.heappop(heap)
         yield -ratio * best, order[range(len(ranks)), ranks].tolist()
         # Changing no place before the last one changed reaches each reading exactly once.
-        for place in range(changed, len(ranks) if limit > 1 else 0):
+        for place in range(changed, len(ranks)):
             row, rank = ranked[place], ranks[place]
             if rank + 1 < len(row) and (lower := ratio * row[rank + 1] / row[rank]) < -CONSIDERED:
                 heapq.heappush(heap, (lower, (*ranks[:place], rank + 1, *ranks[place + 1 :]), place))

@@ -9,8 +9,10 @@ import numpy as np
 
 from bukva.arrays import Bytes, Floats
 from bukva.forms.blank import COARSE, Blank
+from bukva.imaging.ink import paper_level, shrink
 
 TILT = 0.09  # of the distance between two marks: how far perspective moves a third from its flat place
+EDGE = 4 * COARSE  # coarse pixels along a photographed sheet's edge, where its shadow looks like print
 TRIES = 4  # a symmetric set of marks fits in as many ways as there are quarter turns
 
 
@@ -30,13 +32,16 @@ def by_marks(blank: Blank, found: Floats) -> Iterator[Floats]:
     nearest = distances.argmin(axis=2)
     misses = distances.min(axis=2) / (TILT * np.abs(factor * (second - first))[likely][:, None])
     nearest[misses > 1] = -1
-    fits = {}
-    for way in np.argsort(np.minimum(misses, 1).sum(axis=1))[:40]:
-        matched = np.flatnonzero(nearest[way] >= 0)
-        if (key := nearest[way].tobytes()) not in fits and len(set(nearest[way, matched])) >= 3:
-            fits[key] = _fit(known[matched], found[nearest[way, matched]])
-    ranked = sorted((fit for fit in fits.values() if fit), key=lambda fit: -fit[0])
-    yield from (matrix for count, matrix in ranked[:TRIES] if count >= ranked[0][0] - 1)
+    ways = dict.fromkeys(map(tuple, nearest[np.argsort(np.minimum(misses, 1).sum(axis=1))[:40]].tolist()))
+    fits = []
+    for way in map(np.array, ways):
+        if len(set(way[way >= 0])) >= 3 and (fit := _fit(known[way >= 0], found[way[way >= 0]])):
+            if fit[0] > 5:  # any four marks fit some homography, but no six do by chance
+                yield fit[1]
+            else:
+                fits.append(fit)
+    fits.sort(key=lambda fit: -fit[0])
+    yield from (matrix for count, matrix in fits if count >= fits[0][0] - 1)
 
 
 def _fit(ours: Floats, theirs: Floats) -> tuple[int, Floats] | None:
@@ -49,8 +54,19 @@ def _fit(ours: Floats, theirs: Floats) -> tuple[int, Floats] | None:
     return (count, matrix) if count and is_plausible(matrix, ours) else None
 
 
-def by_outline(blank: Blank, ink: Bytes) -> Iterator[Floats]:
-    """Lay the rectangle around all of the blank's print on that of the scan, in each quarter turn."""
+def by_outline(blank: Blank, ink: Bytes, sheet: Floats | None) -> Iterator[Floats]:
+    """Lay the rectangle around the blank's print on that of the scan, in each quarter turn.
+
+    In a photo, the corners of the `sheet` take the perspective out first.
+    """
+    flat = np.eye(3)
+    if sheet is not None:
+        across, down = np.linalg.norm(sheet - np.roll(sheet, -1, axis=0), axis=1).reshape(2, 2).sum(axis=0)
+        width, height = sorted(blank.ink.shape, reverse=bool(across > down))
+        frame = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
+        flat = np.asarray(cv2.getPerspectiveTransform(frame - EDGE, sheet))
+        size = (width - 2 * EDGE, height - 2 * EDGE)
+        ink = cast(Bytes, cv2.warpPerspective(ink, flat, size, flags=cv2.WARP_INVERSE_MAP))
     ours, theirs = _outline(blank.ink), _outline(ink)
     if ours is None or theirs is None:
         return
@@ -58,7 +74,21 @@ def by_outline(blank: Blank, ink: Bytes) -> Iterator[Floats]:
         matrix = cv2.getPerspectiveTransform(ours, np.roll(theirs, turn, axis=0))
         across, down = np.linalg.norm(matrix[:2, :2], axis=0)
         if 0.88 < across / max(down, 1e-9) < 1.14:
-            yield cast(Floats, matrix)
+            yield flat @ matrix
+
+
+def find_sheet(grey: Bytes) -> Floats | None:
+    """The corners, clockwise, of a sheet that lies whole on something else."""
+    paper = paper_level(shrink(grey, 2), 15)
+    edges = cv2.dilate(cv2.Canny(cv2.GaussianBlur(paper, (5, 5), 0), 15, 40), np.ones((3, 3), np.uint8))
+    outlines = [
+        cv2.convexHull(each) for each in cv2.findContours(edges, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
+    ]
+    largest = max(outlines, key=cv2.contourArea, default=None)
+    if largest is None or cv2.contourArea(largest) < 0.25 * paper.size:
+        return None
+    corners = cv2.approxPolyDP(largest, 0.02 * cv2.arcLength(largest, True), True)
+    return corners.reshape(4, 2).astype(np.float32) * 2 if len(corners) == 4 else None
 
 
 def _outline(ink: Bytes) -> Floats | None:
@@ -70,7 +100,7 @@ class Features:
     """Distinctive spots of a picture, which find it in another under any turn, tilt and crop."""
 
     def __init__(self, ink: Bytes) -> None:
-        points, self.descriptions = cast(Any, cv2).SIFT_create(2500).detectAndCompute(ink, None)
+        points, self.descriptions = cast(Any, cv2).SIFT_create(4000).detectAndCompute(ink, None)
         self.places = np.array([point.pt for point in points], np.float32).reshape(-1, 2)
 
     def find_in(self, scan: "Features") -> Iterator[Floats]:

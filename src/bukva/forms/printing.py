@@ -21,7 +21,7 @@ MARK = 4.5  # mm, the side of an alignment mark
 MARK_INSET = 10.0  # mm from the paper's edge; a print at 105% keeps it
 MARGIN = 20.0  # mm, where the title starts
 BORDER_WIDTH = 0.2  # mm
-BORDER_GREY = 0.5  # lighter than a pen, so strokes show through; dark enough for a fax
+BORDER_GREY = 0.45  # lighter than a pen, so strokes show through; dark enough for a fax
 LABEL_SIZE = 3.4  # mm, the font's size
 _ADVICE = "Пишите печатными заглавными буквами, по одному знаку в клетке. Образец:"
 

@@ -1,7 +1,9 @@
 """One scanned page into the readings of its fields."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate, pairwise
+from typing import cast
 
 import cv2
 import numpy as np
@@ -9,17 +11,20 @@ import numpy as np
 from bukva.arrays import Bytes, Flags, Floats
 from bukva.errors import UsageError
 from bukva.forms.align import Aligner, NotAligned, Placement, Scanned
-from bukva.forms.blank import COARSE, FINE, crop, load_blanks, pixels
+from bukva.forms.blank import CELLS, COARSE, FINE, Blank, load_blanks, pixels
 from bukva.forms.decode import Decoder
 from bukva.forms.records import FieldReading, Scan, Sheet
 from bukva.forms.template import Template
 from bukva.forms.ticks import read_boxes
-from bukva.imaging.ink import page_ink
-from bukva.layout.cells import Cells, cut_cells, score_cells
+from bukva.imaging.ink import darkness_on, paper_level, shrink
+from bukva.layout.cells import Cells, crop, cut_cells, score_cells
 from bukva.model.model import Model
+from bukva.results import Box
 
 MIN_CONFIDENCE = 0.85  # of a whole field
 LOST_FIELDS = 0.2  # share of fields whose cells are not there, past which the page is another form
+WIDEST_BLOT = 14  # mm; anything dark and wider is a shadow
+FULL_INK = 200  # of 255: the share of the light that a ballpoint takes away
 JPEG_QUALITY = 50  # of the pages kept for review; strokes stay clear and the paper's grain costs little
 
 
@@ -47,26 +52,30 @@ class FormReader:
             placement = self.aligner.place(scanned)
             if placement is None:
                 return Sheet(scan)
-            page = scanned.straightened(placement.matrix, pixels(self.template.size, FINE))
-            return Sheet(scan, placement.page, self._fields(page, placement, scanned), image=self._jpeg(page))
+            whole = (0, 0, *pixels(self.template.size, FINE))
+            page = scanned.straightened(placement.matrix, whole) if self.keep_images else None
+            return Sheet(scan, placement.page, self._fields(scanned, placement, page), image=self._jpeg(page))
         except NotAligned as error:
             return Sheet(scan, failure=str(error), image=self._jpeg(scanned.small))
 
-    def _jpeg(self, picture: Bytes) -> bytes:
-        if not self.keep_images:
+    def _jpeg(self, picture: Bytes | None) -> bytes:
+        if picture is None or not self.keep_images:
             return b""
         return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1].tobytes()
 
-    def _fields(self, page: Bytes, placement: Placement, scanned: Scanned) -> dict[str, FieldReading]:
+    def _fields(self, scanned: Scanned, placement: Placement, page: Bytes | None) -> dict[str, FieldReading]:
         blank, fields = self.aligner.blanks[placement.page - 1], self.template.on_page(placement.page)
         if not fields:
             return {}
         spans = [range(*ends) for ends in pairwise(accumulate((len(f.cells) for f in fields), initial=0))]
-        rectangles = blank.cells.copy()
-        shifts = placement.bend(rectangles[:, :2] + rectangles[:, 2:] / 2)
-        rectangles[:, :2] += shifts
-        cells = cut_page(page, rectangles, blank.clutter, shifts)
-        lost = _lost_cells(cells.border, blank.borders) | ~scanned.shows(placement.matrix, rectangles)
+        rectangles, cells = _cut(scanned, placement, blank, page)
+        same_print = (
+            placement.found[blank.anchors[:, 4] != CELLS].sum() >= 0.85 * (blank.anchors[:, 4] != CELLS).sum()
+        )
+        lost = _lost_cells(cells.border, blank.borders, may_fade=scanned.dithered and same_print)
+        if scanned.dithered:  # a threshold takes out a stretch of border here and there
+            lost &= np.convolve(lost, (1, 1, 1))[1:-1] > 1
+        lost |= ~scanned.shows(placement.matrix, rectangles)
         absent = [lost[span].mean() > 0.6 for span in spans]
         if sum(absent) > max(1, LOST_FIELDS * len(fields)) or all(absent):
             raise NotAligned(
@@ -78,7 +87,7 @@ class FormReader:
         readings = {}
         for field, span in zip(fields, spans, strict=True):
             if field.name in self.decoders:
-                reading = self.decoders[field.name].read(cells, scores, span, rectangles)
+                reading = self.decoders[field.name].read(cells, scores, span)
             else:
                 reading = read_boxes(field, cells, span, rectangles)
             if lost[span].any():
@@ -89,32 +98,53 @@ class FormReader:
         return readings
 
 
-def cut_page(
-    page: Bytes, rectangles: Floats, clutter: Bytes | None = None, shifts: Floats | None = None
+def _cut(scanned: Scanned, placement: Placement, blank: Blank, page: Bytes | None) -> tuple[Floats, Cells]:
+    """Where the cells lie and what is in them. With no straightened `page`, only their part is made."""
+    rectangles = blank.cells.copy()
+    rectangles[:, :2] += placement.bend(rectangles[:, :2] + rectangles[:, 2:] / 2)
+    corners = np.array([tile[:2] for tile in blank.clutter]).reshape(-1, 2)
+    moved = np.rint(corners + placement.bend(corners)).astype(int).tolist()
+    clutter = [(x, y, tile[2]) for (x, y), tile in zip(moved, blank.clutter, strict=True)]
+    x, y, width, height = area = surroundings(rectangles)
+    part = (
+        scanned.straightened(placement.matrix, area) if page is None else page[y : y + height, x : x + width]
+    )
+    return rectangles, cut_part(part, area, rectangles, clutter)
+
+
+def surroundings(rectangles: Floats) -> Box:
+    """The part of a straightened page that the writing in these cells can reach."""
+    left, top = (max(int(low) - 5 * FINE, 0) for low in rectangles[:, :2].min(axis=0))
+    right, bottom = (int(high) + 5 * FINE for high in (rectangles[:, :2] + rectangles[:, 2:]).max(axis=0))
+    return left, top, right - left, bottom - top
+
+
+def cut_part(
+    part: Bytes, area: Box, rectangles: Floats, clutter: Iterable[tuple[int, int, Bytes]] = ()
 ) -> Cells:
-    """The writing in the cells of a straightened grey page, less the blank's `clutter` near each cell."""
-    margin = 5 * FINE
-    left, top = (rectangles[:, :2].min(axis=0) - margin).astype(int).clip(0)
-    right, bottom = ((rectangles[:, :2] + rectangles[:, 2:]).max(axis=0) + margin).astype(int)
-    ink = np.zeros_like(page)
-    part = page[top:bottom, left:right]
-    ink[top:bottom, left:right] = page_ink(part, widest_stroke=14 * FINE / max(part.shape))
-    if clutter is not None and shifts is not None:
-        reach = 3 * FINE
-        areas = np.rint(np.hstack([rectangles + np.array((-1, -1, 2, 2)) * reach, shifts])).astype(int)
-        for x, y, width, height, across, down in areas.tolist():
-            near = crop(ink, x, y, width, height)
-            near &= ~crop(clutter, x - across, y - down, width, height)
-    return cut_cells(ink, rectangles)
+    """The writing in the cells of `part`, the grey pixels of the page's `area`, less the blank's `clutter`."""
+    ink = _ink(part)
+    for x, y, mask in clutter:
+        crop(ink, x - area[0], y - area[1], *mask.shape[::-1])[...] &= ~mask
+    origin = np.array((*area[:2], 0, 0))
+    cells = cut_cells(ink, rectangles - origin)
+    return replace(cells, boxes=cells.boxes + origin)
 
 
-def _lost_cells(seen: Floats, printed: Floats) -> Flags:
+def _ink(grey: Bytes) -> Bytes:
+    """Ink on a fixed scale. `page_ink` would stretch the pale borders of an empty form, and the grain too."""
+    light = paper_level(shrink(grey, FINE // 2), 2 * WIDEST_BLOT)
+    darkness = darkness_on(grey, cast(Bytes, cv2.resize(light, grey.shape[::-1])))
+    low, middle = np.quantile(darkness[::9, ::9], (0.15, 0.45))
+    floor = min(middle + max(3 * (middle - low), 8), FULL_INK / 2)
+    levels = (np.arange(256) - floor) * 255 / (FULL_INK - floor)
+    return cast(Bytes, cv2.LUT(darkness, levels.clip(0, 255).astype(np.uint8)))
+
+
+def _lost_cells(seen: Floats, printed: Floats, may_fade: bool) -> Flags:
     """Which cells' borders are far fainter than those of the rest of the page."""
-    visible = printed > 30
-    if not visible.any():
-        return visible
-    kept = seen / printed.clip(1)
-    usual = np.quantile(kept[visible], 0.75)
-    # A scanner may drop pale or coloured borders altogether, and then they tell nothing.
-    lost: Flags = visible & (kept < 0.2 * usual) & (usual > 0.12)
-    return lost
+    visible, kept = printed > 30, seen / printed.clip(1)
+    low, usual = np.quantile(kept[visible], (0.3, 0.8)) if visible.any() else (0, 0)
+    if usual < 0.12 or (may_fade and low < 0.6 * usual):  # the scanner drops pale or coloured borders
+        return np.zeros(len(seen), bool)
+    return cast(Flags, (visible & (kept < 0.2 * usual)).any(axis=1))

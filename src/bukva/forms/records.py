@@ -8,6 +8,7 @@ from bukva.forms.template import Template
 from bukva.results import Box, Character
 
 Status = Literal["ok", "review", "failed"]
+STRAY = "a faint or stray mark"  # a reason for doubt in any type of field
 
 
 @dataclass(frozen=True, slots=True)

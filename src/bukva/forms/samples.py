@@ -6,7 +6,7 @@ import numpy as np
 
 from bukva.arrays import Bytes
 from bukva.forms.batch import Batch, StoredField
-from bukva.forms.reader import cut_page
+from bukva.forms.reader import cut_part, surroundings
 from bukva.forms.values import written_form
 
 
@@ -17,7 +17,9 @@ def reviewed_glyphs(batch: Batch) -> Iterator[tuple[Bytes, str]]:
             pixels = batch.page_pixels(reviewed[0].form, page)
             for stored in reviewed:
                 if stored.field.page == page and (labels := _labels(stored)):
-                    cells = cut_page(pixels, np.array(stored.reading.cells, float))
+                    rectangles = np.array(stored.reading.cells, float)
+                    area = surroundings(rectangles)
+                    cells = cut_part(pixels[area[1] :, area[0] :][: area[3], : area[2]], area, rectangles)
                     written = [each for each in stored.reading.characters if each.text != " "]
                     for character, label in zip(written, labels, strict=True):
                         cell = int(np.abs(cells.boxes - character.box).sum(axis=1).argmin())

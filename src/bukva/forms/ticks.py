@@ -3,7 +3,7 @@
 import numpy as np
 
 from bukva.arrays import Floats
-from bukva.forms.records import FieldReading
+from bukva.forms.records import STRAY, FieldReading
 from bukva.forms.template import Field
 from bukva.forms.values import broken_rule
 from bukva.layout.cells import Cells
@@ -26,8 +26,8 @@ def read_boxes(field: Field, cells: Cells, span: range, rectangles: Floats) -> F
         reason = "inked over"
     elif len(clean) > 1:
         reason = "several boxes are marked: " + ", ".join(field.one_of[box - span.start] for box in clean)
-    elif not clean and max(extents) > DUST:
-        reason = "a mark too small to be sure of"
+    elif not clean and (max(extents) > DUST or cells.faint[span].any()):
+        reason = STRAY
     else:
         rule = "" if clean else broken_rule(field, "")
         return FieldReading(value, 1.0, bool(rule), rule)

@@ -9,6 +9,7 @@ import numpy as np
 
 from bukva.alphabet import MARKS
 from bukva.arrays import Bytes, Flags, Floats, Ints
+from bukva.compiled import kernel
 from bukva.datasets.dataset import NOISE
 from bukva.layout.cells_borders import erase_borders, reach_for
 from bukva.layout.cells_strokes import share_ink
@@ -20,6 +21,7 @@ FAINTEST = 48  # ink at a character's darkest; below it lies show-through and wh
 SMALLEST = 0.003  # of the cell's height squared: the area of the smallest full stop; less is dust
 INKED_OVER = 0.55  # share of a cell under ink that no character reaches
 LOW = 0.45  # of the height of the characters beside it: anything lower is a mark
+TRACE = 0.25  # of the cell's height: pale ink that spans this much is more than dust
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +31,11 @@ class Cells:
     glyphs: list[Bytes]  # ink with no borders, cropped; of size 0 for an empty cell
     boxes: Ints  # (n, 4) x, y, width, height of the glyph on the page, or of the cell if it is empty
     empty: Flags
+    faint: Flags  # empty, but with traces of a character too pale to read
     struck: Flags  # under a line through several cells, or inked over
     marks: Floats  # (n, 3) probabilities of . , - for a glyph of their size, else zeros
     cover: Floats  # share of the cell's area under ink
-    border: Floats  # ink of the printed border, 0 to 255
+    border: Floats  # (n, 2) ink of the printed level and upright borders, 0 to 255
 
 
 def cut_cells(ink: Bytes, rectangles: Floats | Ints) -> Cells:
@@ -43,38 +46,29 @@ def cut_cells(ink: Bytes, rectangles: Floats | Ints) -> Cells:
     """
     given = np.asarray(rectangles, np.float64).reshape(-1, 4)
     count = len(given)
-    glyphs: list[Bytes] = [np.zeros((0, 0), np.uint8)] * count
-    boxes, area = np.rint(given).astype(np.int64), np.zeros(count)
     if not count:
-        return Cells(glyphs, boxes, area > 0, area > 0, np.zeros((0, 3)), area, area)
+        no, zeros = np.zeros(0, bool), np.zeros(0)
+        return Cells([], given.astype(int), no, no, no, np.zeros((0, 3)), zeros, np.zeros((0, 2)))
     page, origin = _surroundings(ink, given)
     local = given - (*origin, 0, 0)
     rows = _rows(given)
     border = erase_borders(page, local, rows)
     pixels, owners, struck = share_ink(page, local)
-
-    order = np.argsort(owners, kind="stable")
-    bounds = np.searchsorted(owners[order], np.arange(count + 1))
-    ys, xs = np.divmod(pixels[order], page.shape[1])
-    values = page.reshape(-1)[pixels[order]]
-    for cell in np.flatnonzero(np.diff(bounds)):
-        span = slice(bounds[cell], bounds[cell + 1])
-        peak = int(values[span].max())
-        dark = values[span] > peak // 4
-        area[cell] = np.count_nonzero(values[span] > peak // 2)
-        if peak < FAINTEST or area[cell] < SMALLEST * given[cell, 3] ** 2:
-            continue
-        x, y = xs[span][dark], ys[span][dark]
-        left, top = x.min(), y.min()
-        glyphs[cell] = np.zeros((y.max() - top + 1, x.max() - left + 1), np.uint8)
-        glyphs[cell][y - top, x - left] = values[span][dark] * (255 / peak)
-        boxes[cell] = (left + origin[0], top + origin[1], *glyphs[cell].shape[::-1])
-
-    empty = np.array([not glyph.size for glyph in glyphs])
+    canvas, found = _paint(pixels, owners, count)
+    peak, area = found[:, 5], found[:, 6]
+    empty = (peak < FAINTEST) | (area < SMALLEST * given[:, 3] ** 2)
+    boxes = np.where(
+        empty[:, None], np.rint(given).astype(np.int64), found[:, :4] + np.array((*origin, 0, 0))
+    )
+    shapes = (found[:, 2:5] * ~empty[:, None]).tolist()
+    glyphs = [
+        canvas[start : start + width * height].reshape(height, width) for width, height, start in shapes
+    ]
+    faint = empty & (found[:, 2:4].max(axis=1) > TRACE * given[:, 3])
     cover = np.where(empty, 0, area / given[:, 2:].prod(axis=1))
     marks = _marks(boxes, given, rows, empty)
     struck = ((struck & (marks[:, 2] < 0.5)) | (cover > INKED_OVER)) & ~empty
-    return Cells(glyphs, boxes, empty, struck, marks, cover, border)
+    return Cells(glyphs, boxes, empty, faint, struck, marks, cover, border)
 
 
 def score_cells(cells: Cells, model: Model) -> Floats:
@@ -96,15 +90,51 @@ def score_cells(cells: Cells, model: Model) -> Floats:
     return scores
 
 
+@kernel
+def _paint(pixels: Ints, owners: Ints, count: int) -> tuple[Bytes, Ints]:
+    """The glyphs one after another at full contrast, and of each x, y, width, height, start, peak and area."""
+    found = np.zeros((count, 7), np.int64)
+    for pixel in range(len(pixels)):
+        cell = owners[pixel]
+        if cell >= 0:
+            found[cell, 5] = max(found[cell, 5], pixels[pixel, 2])
+    for pixel in range(len(pixels)):
+        cell = owners[pixel]
+        if cell >= 0 and 4 * pixels[pixel, 2] > found[cell, 5]:
+            found[cell, 6] += 2 * pixels[pixel, 2] > found[cell, 5]
+            for axis in range(2):
+                place, low, size = pixels[pixel, axis], found[cell, axis], found[cell, axis + 2]
+                found[cell, axis] = min(low, place) if size else place
+                found[cell, axis + 2] = max(low + size, place + 1) - found[cell, axis]
+    total = 0
+    for cell in range(count):
+        found[cell, 4] = total
+        total += found[cell, 2] * found[cell, 3]
+    canvas = np.zeros(total, np.uint8)
+    for pixel in range(len(pixels)):
+        cell = owners[pixel]
+        if cell >= 0 and 4 * pixels[pixel, 2] > found[cell, 5]:
+            at = (pixels[pixel, 1] - found[cell, 1]) * found[cell, 2] + pixels[pixel, 0] - found[cell, 0]
+            canvas[found[cell, 4] + at] = pixels[pixel, 2] * 255 // found[cell, 5]
+    return canvas, found
+
+
+def crop(picture: Bytes, x: int, y: int, width: int, height: int) -> Bytes:
+    """A part of `picture`, with zeros wherever it passes the edge."""
+    part = picture[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
+    if part.shape == (height, width):
+        return part
+    padded = np.zeros((height, width), np.uint8)
+    padded[max(-y, 0) :, max(-x, 0) :][: part.shape[0], : part.shape[1]] = part
+    return padded
+
+
 def _surroundings(ink: Bytes, rectangles: Floats) -> tuple[Bytes, tuple[int, int]]:
     """A copy of the part of the page around the cells, padded with paper, and where it starts."""
     margin = 3 * reach_for(rectangles)
     left, top = (int(low) - margin for low in rectangles[:, :2].min(axis=0))
     right, bottom = (int(high) + margin for high in (rectangles[:, :2] + rectangles[:, 2:]).max(axis=0))
-    page = np.zeros((bottom - top, right - left), np.uint8)
-    part = ink[max(top, 0) : max(bottom, 0), max(left, 0) : max(right, 0)]
-    page[max(-top, 0) :, max(-left, 0) :][: part.shape[0], : part.shape[1]] = part
-    return page, (left, top)
+    return crop(ink, left, top, right - left, bottom - top).copy(), (left, top)
 
 
 def _rows(rectangles: Floats) -> Ints:

@@ -14,6 +14,7 @@ from bukva.compiled import kernel
 PARTS = 6  # stretches that a side is measured in; each is long enough to hold a dot of a dotted line
 SLACK = 0.09  # of a cell's shorter side: how far from its given place a border is looked for
 FAINTEST_LINE = 12.0  # ink; a side fainter than this is not printed
+UNEVENNESS = 0.25  # of a line's darkness: what toner, pixels and dither add to it here and there
 OPAQUE = 150  # ink; under darker print nothing can be told about the pen
 
 
@@ -23,7 +24,7 @@ def reach_for(rectangles: Floats) -> int:
 
 
 def erase_borders(ink: Bytes, rectangles: Floats, rows: Ints) -> Floats:
-    """Erase in place, and return how dark each cell's border was.
+    """Erase in place, and return how dark each cell's level and upright borders were, (n, 2).
 
     `rows` numbers the run of adjoining cells that each cell is in. `ink` is contiguous and has three
     times `reach_for` to spare around every cell.
@@ -36,14 +37,19 @@ def erase_borders(ink: Bytes, rectangles: Floats, rows: Ints) -> Floats:
     profiles = np.zeros((len(sides), 4, PARTS, 2 * half + 1), np.uint8)
     shifts = _locate(means, rows, half)
     window = (shifts[..., None] + np.arange(reach - half, reach + half + 1))[:, :, None]
-    peaks = np.take_along_axis(peaks, window, axis=3)
-    for run in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(rows)) + 1):
-        profiles[run] = _profiles(peaks[run])
-    strength: Floats = np.sort(peaks[..., half - 1 : half + 2].max(axis=3), axis=2)[:, :, 2].mean(axis=1)
+    peaks, means = (np.take_along_axis(measure, window, axis=3) for measure in (peaks, means))
+    lengths = np.bincount(rows)[rows]
+    for length in np.unique(lengths):  # runs of one length go together, as (length, sides of all runs, ...)
+        runs = np.flatnonzero(lengths == length).reshape(-1, length).T
+        shape = (length, -1, *peaks.shape[2:])
+        profiles[runs] = _profiles(peaks[runs].reshape(shape), means[runs].reshape(shape)).reshape(
+            profiles[runs].shape
+        )
+    strength: Floats = np.sort(peaks[..., half - 1 : half + 2].max(axis=3), axis=2)[:, :, 2]
     sides[..., 0] += shifts * sides[..., 2]
     printed = np.zeros(flat.shape, np.uint8)
     _erase(flat, printed, sides.reshape(-1, 4), profiles.reshape(-1, PARTS, 2 * half + 1))
-    return strength
+    return strength.reshape(-1, 2, 2).max(axis=2)
 
 
 def _sides(rectangles: Floats, stride: int) -> Ints:
@@ -80,13 +86,17 @@ def _measure(ink: Bytes, sides: Ints, reach: int) -> tuple[Floats, Floats]:
 def _locate(means: Floats, rows: Ints, half: int) -> Ints:
     """(n, 4): how many pixels from its given place each side lies."""
     middle = means.shape[3] // 2
-    ordered = np.sort(means[..., middle - half - 1 : middle + half + 2], axis=2)
-    # The faintest parts show a whole line and no handwriting; the mean finds a comb's short teeth.
-    own = ordered[:, :, :2].mean(axis=2) + 0.05 * ordered.mean(axis=2)
+    near = means[..., middle - half - 1 : middle + half + 2]
+    ordered = np.sort(near, axis=2)
+    # The faintest parts show a whole line and no handwriting; a comb's teeth are in the last two.
+    own = ordered[:, :, :2].mean(axis=2)
+    own[:, 2:] += 0.5 * near[:, 2:, -2:].min(axis=2)
     own = own[..., 1:-1] + 0.5 * (own[..., :-2] + own[..., 2:])
+    # A stroke along a pale border is darker than the border, and must not outweigh it.
+    own = np.minimum(own, 1.1 * np.median(own.max(axis=2), axis=0)[:, None] + FAINTEST_LINE)
     score = own.copy()
     for distance in (1, 2):
-        same_row = 0.2 * (rows[distance:] == rows[:-distance])[:, None, None]
+        same_row = 0.3 * (rows[distance:] == rows[:-distance])[:, None, None]
         score[distance:] += same_row * own[:-distance]
         score[:-distance] += same_row * own[distance:]
     offsets = np.arange(-half, half + 1)
@@ -94,22 +104,24 @@ def _locate(means: Floats, rows: Ints, half: int) -> Ints:
     return shifts
 
 
-def _profiles(peaks: Floats) -> Floats:
-    """The most ink that the print can have left, for the sides of one run of cells: (n, 4, parts, across)."""
+def _profiles(peaks: Floats, means: Floats) -> Floats:
+    """The most ink that the print can have left, for runs of cells: (cells, sides, parts, across)."""
     count, half = len(peaks), peaks.shape[3] // 2
-    pooled = np.sort(peaks.transpose(1, 3, 0, 2).reshape(4, 2 * half + 1, -1), axis=2)
-    usual = pooled[:, None, :, (count * PARTS - 1) // 2]
+    pooled = np.sort(peaks.transpose(1, 3, 0, 2).reshape(-1, 2 * half + 1, count * PARTS), axis=2)
+    usual = pooled[:, None, :, (count * PARTS - 1) * 55 // 100]
     if count > 2:  # a comb's teeth are in some parts only
         by_part = np.sort(peaks, axis=0)[count // 3]
         teeth = by_part[..., half].min(axis=1) < 0.3 * by_part[..., half].max(axis=1)
         usual = np.where(teeth[:, None, None], np.maximum(by_part, usual), usual)
-    profile = np.maximum(peaks.min(axis=2, keepdims=True), usual)
+    profile = np.maximum(means.min(axis=2, keepdims=True).repeat(PARTS, axis=2), usual)
     # A line only fades away from its middle: whatever rises again is a stroke or the next cell's line.
     profile[..., half + 1 :] = np.minimum.accumulate(profile[..., half + 1 :], axis=3)
     profile[..., half - 1 :: -1] = np.minimum.accumulate(profile[..., half - 1 :: -1], axis=3)
     darkest = profile.max(axis=3, keepdims=True)
-    with_margin: Floats = np.where(profile > FAINTEST_LINE, 1.1 * profile + 0.12 * darkest, profile)
-    return with_margin.clip(0, 255)
+    with_margin: Floats = np.where(profile > FAINTEST_LINE, 1.1 * profile + UNEVENNESS * darkest, profile)
+    # A tooth may end anywhere in the next part.
+    beside = np.maximum(with_margin[:, :, [0, *range(PARTS - 1)]], with_margin[:, :, [*range(1, PARTS), -1]])
+    return np.maximum(with_margin, beside).clip(0, 255)
 
 
 @kernel
@@ -135,15 +147,11 @@ def _erase(ink: Bytes, printed: Bytes, sides: Ints, profiles: Bytes) -> None:
                         bridge = max(before * min(1.0, 1.6 - 1.6 * share), after * min(1.0, 1.6 * share))
                         ink[at] = max(ink[at], min(seen[at], int(bridge)))
                     continue
-                # A tooth may end anywhere in the next part.
                 part = min(max(step * PARTS // length, 0), PARTS - 1)
                 for offset in range(2 * half + 1):
                     at = middle + (offset - half) * across
-                    level = max(
-                        profiles[side, max(part - 1, 0), offset],
-                        profiles[side, part, offset],
-                        profiles[side, min(part + 1, PARTS - 1), offset],
-                    )
+                    level = profiles[side, part, offset]
                     if level > printed[at]:
                         printed[at] = level
-                        ink[at] = max(0, np.int64(seen[at]) - level) * 255 // (255 - min(level, OPAQUE))
+                        left = np.int64(seen[at]) - level
+                        ink[at] = left * 255 // (255 - min(level, OPAQUE)) if left > 0 else 0

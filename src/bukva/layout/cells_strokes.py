@@ -7,92 +7,129 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
-from bukva.compiled import kernel
+from bukva.compiled import inner, kernel
 
 FAINT = 28  # ink; fainter pixels do not join strokes
 CORE = 0.2  # of a cell's width on either side: ink between these margins is surely the cell's own
 RIM = 0.07  # of a cell's shorter side: ink that goes no deeper may be what is left of the border
 STRAY = 0.22  # of a cell's height: how far outside it a loose part, such as the breve of Й, may lie
-RIVAL = 0.25  # of a stroke's largest share among cells: a share this big is a character of its own
+RIVAL = (0.15, 0.4)  # of a stroke's largest piece: a piece this big is a character of its own
+DUST = 0.0012  # of a cell's height squared, in full ink: a few dots of dither; a full stop has more
 STRIKE = 2.3  # cell widths; no two touching characters make a level line this long
 
 
+# What is measured of a piece, the part of one stroke in one cell's territory. From PEAK on they are maxima.
+STROKE, CELL, WEIGHT, IN_CORE, MASS, AREA, PEAK, DEPTH, MINUS_LEFT, MINUS_TOP, RIGHT, BOTTOM = range(12)
+
+
 def share_ink(ink: Bytes, rectangles: Floats) -> tuple[Ints, Ints, Flags]:
-    """The flat indices of the pixels that belong to cells, the cell of each, and the cells struck through."""
+    """The pixels of strokes as (n, 3) x, y and ink; the cell of each, or -1; and the cells struck through.
+
+    `ink` is used up.
+    """
     count = len(rectangles)
     struck = np.zeros(count, bool)
-    home = _territories(ink.shape, rectangles)
-    pixels, strokes = _trace(ink.reshape(-1), home.reshape(-1), ink.shape[1])
+    pixels, starts, pieces = _trace(ink, _territories(ink.shape, rectangles), rectangles)
     if not len(pixels):
-        return pixels, pixels, struck
-    ys, xs = np.divmod(pixels, ink.shape[1])
-    values, cells = ink.reshape(-1)[pixels], home.reshape(-1)[pixels] - 1
-    left, top, width, height = rectangles.astype(np.float32)[cells].T
-    inset = np.minimum(xs - left, left + width - xs)
-    depth = np.minimum(inset, np.minimum(ys - top, top + height - ys)) / np.minimum(width, height)
-    core = (inset > CORE * width) & (depth > RIM)
+        return pixels, np.zeros(0, np.int32), struck
+    stroke_of, cell_of = pieces[:, [STROKE, CELL]].astype(int).T
+    firsts = np.flatnonzero(np.diff(stroke_of, prepend=-1))
+    largest = np.maximum.reduceat(pieces[:, WEIGHT], firsts)[stroke_of]
+    is_largest = pieces[:, WEIGHT] == largest
+    owner = np.empty(len(firsts), np.int32)
+    owner[stroke_of[is_largest]] = cell_of[is_largest]
+    strokes = np.hstack(
+        [np.add.reduceat(pieces[:, :PEAK], firsts), np.maximum.reduceat(pieces[:, PEAK:], firsts)]
+    )
+    owners = np.repeat(
+        np.where(_is_writing(strokes, owner, rectangles), owner, np.int32(-1)), np.diff(starts)
+    )
 
-    # A piece is the part of one stroke in one cell's territory.
-    keys, pieces = np.unique(strokes * count + cells, return_inverse=True)
-    piece_stroke, piece_cell = np.divmod(keys, count)
-    weights = np.bincount(pieces, values * np.where(core, 1, np.where(depth > 0, 0.3, 0.03)))
-    firsts = np.flatnonzero(np.diff(piece_stroke, prepend=-1))
-    largest = np.maximum.reduceat(weights, firsts)[piece_stroke]
-    owner = np.empty(len(firsts), np.int64)
-    owner[piece_stroke[weights == largest]] = piece_cell[weights == largest]
-    owners = owner[strokes]
-
-    starts = np.flatnonzero(np.diff(strokes, prepend=-1, append=-1))
-    in_core = np.bincount(pieces, values * core)
-    in_cell = np.bincount(piece_cell, in_core, count)[piece_cell]
-    claims = (weights == largest) | (in_core > RIVAL * largest * np.where(in_core > 0.6 * in_cell, 0.6, 1.6))
-    for stroke in np.flatnonzero(np.bincount(piece_stroke, claims) > 1):
-        span = slice(starts[stroke], starts[stroke + 1])
-        rivals = piece_cell[claims & (piece_stroke == stroke)]
-        owners[span] = _split(xs[span], ys[span], values[span], rectangles, rivals)
-        struck[rivals] |= _struck_through(xs[span], ys[span], rectangles[rivals])
-
-    wanted = _wanted(starts, values, depth, xs, ys, owner, rectangles)[strokes]
-    return pixels[wanted], owners[wanted], struck
+    # A cell with little else in it has a better claim to part of a stroke than one with its own character.
+    in_core = pieces[:, IN_CORE]
+    alone = in_core > 0.6 * np.bincount(cell_of, in_core, count)[cell_of]
+    claims = is_largest | (in_core > largest * np.where(alone, *RIVAL))
+    for stroke in np.flatnonzero(np.bincount(stroke_of, claims) > 1):
+        span, rivals = slice(starts[stroke], starts[stroke + 1]), cell_of[claims & (stroke_of == stroke)]
+        xs, ys, values = pixels[span].T
+        owners[span] = _split(xs, ys, values, rectangles, rivals)
+        struck[rivals] |= _struck_through(xs, ys, rectangles[rivals])
+    return pixels, owners, struck
 
 
 def _territories(shape: tuple[int, ...], rectangles: Floats) -> Ints:
-    """A map of the cell, counted from 1, that each pixel is in or near; 0 far from all."""
-    home = np.zeros(shape, np.int32)
+    """A map, at half the size, of the cell that each pixel is in or near, counted from 1; 0 far from all."""
+    home = np.zeros((shape[0] // 2 + 1, shape[1] // 2 + 1), np.int32)
     sizes = rectangles[:, 2:]
     for margin in (sizes[:, 1:] * (STRAY, 0.4), sizes[:, 1:] * 0.07, 0):
-        corners = np.rint(np.hstack([rectangles[:, :2] - margin, rectangles[:, :2] + sizes + margin]))
+        corners = np.rint(np.hstack([rectangles[:, :2] - margin, rectangles[:, :2] + sizes + margin]) / 2)
         for number, (left, top, right, bottom) in enumerate(corners.astype(int).clip(1).tolist(), 1):
             home[top:bottom, left:right] = number
-    home[-1], home[:, -1] = 0, 0
+    home[-2:], home[:, -2:] = 0, 0  # so no stroke is followed off the page
     return home
 
 
 @kernel
-def _trace(ink: Bytes, home: Ints, stride: int) -> tuple[Ints, Ints]:
-    """The inked pixels of all territories, stroke by stroke, and the number of each one's stroke."""
-    pixels = np.empty(len(ink), np.int64)
-    strokes = np.empty(len(ink), np.int64)
-    done = np.zeros(len(ink), np.uint8)
-    count = stroke = 0
-    for seed in range(len(ink)):
-        if ink[seed] < FAINT or done[seed] or not home[seed]:
-            continue
-        pixels[count], done[seed] = seed, 1
-        head, count = count, count + 1
-        while head < count:
-            for row in range(pixels[head] - stride, pixels[head] + stride + 1, stride):
-                for at in range(row - 1, row + 2):
-                    if ink[at] >= FAINT and not done[at] and home[at]:
-                        pixels[count], done[at] = at, 1
-                        count += 1
-            strokes[head] = stroke
-            head += 1
-        stroke += 1
-    return pixels[:count], strokes[:count]
+def _trace(ink: Bytes, home: Ints, rectangles: Floats) -> tuple[Ints, Ints, Floats]:
+    """The pixels of the strokes in all territories, where each stroke starts among them, and the pieces."""
+    limit = 0
+    for y in range(ink.shape[0]):
+        for x in range(ink.shape[1]):
+            limit += ink[y, x] >= FAINT
+    pixels, starts = np.empty((limit, 3), np.int32), np.zeros(limit + 1, np.int64)
+    pieces = np.empty((limit, BOTTOM + 1), np.float64)  # only the rows in use ever take memory
+    latest = np.zeros(len(rectangles), np.int64)  # each cell's last piece, counted from 1
+    count = strokes = made = 0
+    for seed_y in range(ink.shape[0]):
+        for seed_x in range(ink.shape[1]):
+            if ink[seed_y, seed_x] < FAINT or not home[seed_y >> 1, seed_x >> 1]:
+                continue
+            pixels[count, 0], pixels[count, 1], pixels[count, 2] = seed_x, seed_y, ink[seed_y, seed_x]
+            ink[seed_y, seed_x], head, count, earlier = 0, count, count + 1, made
+            while head < count:
+                x, y, value = pixels[head, 0], pixels[head, 1], pixels[head, 2]
+                for row in range(y - 1, y + 2):
+                    for column in range(x - 1, x + 2):
+                        if ink[row, column] >= FAINT and home[row >> 1, column >> 1]:
+                            pixels[count, 0], pixels[count, 1], pixels[count, 2] = (
+                                column,
+                                row,
+                                ink[row, column],
+                            )
+                            ink[row, column], count = 0, count + 1
+                cell = home[y >> 1, x >> 1] - 1
+                if latest[cell] <= earlier:
+                    for column in range(BOTTOM + 1):
+                        pieces[made, column] = 0.0 if column < PEAK else -1e9
+                    pieces[made, STROKE], pieces[made, CELL] = strokes, cell
+                    latest[cell] = made = made + 1
+                _measure(pieces, latest[cell] - 1, rectangles, cell, x, y, value)
+                head += 1
+            strokes += 1
+            starts[strokes] = count
+    return pixels[:count], starts[: strokes + 1], pieces[:made]
 
 
-def _split(xs: Ints, ys: Ints, values: Bytes, rectangles: Floats, rivals: Ints) -> Ints:
+@inner
+def _measure(pieces: Floats, piece: int, rectangles: Floats, cell: int, x: int, y: int, value: int) -> None:
+    left, top, width, height = (
+        rectangles[cell, 0],
+        rectangles[cell, 1],
+        rectangles[cell, 2],
+        rectangles[cell, 3],
+    )
+    inset = min(x - left, left + width - x)
+    depth = min(inset, y - top, top + height - y) / min(width, height)
+    core = inset > CORE * width and depth > RIM
+    pieces[piece, WEIGHT] += value * (1.0 if core else 0.3 if depth > 0 else 0.03)
+    pieces[piece, IN_CORE] += value * core
+    pieces[piece, MASS] += value
+    pieces[piece, AREA] += 1
+    for column, measure in enumerate((1.0 * value, depth, -1.0 * x, -1.0 * y, 1.0 * x, 1.0 * y)):
+        pieces[piece, PEAK + column] = max(pieces[piece, PEAK + column], measure)
+
+
+def _split(xs: Ints, ys: Ints, values: Ints, rectangles: Floats, rivals: Ints) -> Ints:
     """The cell of each pixel of touching characters: they are cut where the ink between them is thinnest."""
     centres = rectangles[rivals, :2] + rectangles[rivals, 2:] / 2
     nearest = (np.abs(xs[:, None] - centres[:, 0]) + np.abs(ys[:, None] - centres[:, 1])).argmin(axis=1)
@@ -106,7 +143,7 @@ def _split(xs: Ints, ys: Ints, values: Bytes, rectangles: Floats, rivals: Ints) 
             continue
         places = (xs, ys)[axis][pair]
         profile = np.bincount((places - low).clip(0, high - low), values[pair], high - low + 1)
-        cut = low + ((profile + 255) * (1 + 6 * np.linspace(-1, 1, len(profile)) ** 2)).argmin()
+        cut = low + ((profile + 8 * 255) * (1 + 12 * np.linspace(-1, 1, len(profile)) ** 2)).argmin()
         nearest[pair] = np.where(places <= cut, first, second)
     return cast(Ints, rivals[nearest])
 
@@ -132,26 +169,27 @@ def _struck_through(xs: Ints, ys: Ints, rectangles: Floats) -> Flags:
     return crossed
 
 
-def _wanted(
-    starts: Ints, values: Bytes, depth: Floats, xs: Ints, ys: Ints, owner: Ints, rectangles: Floats
-) -> Flags:
+def _is_writing(strokes: Floats, owner: Ints, rectangles: Floats) -> Flags:
     """Which strokes are writing, rather than dust, leftover border or print near the cell."""
-    firsts, count = starts[:-1], len(rectangles)
-    peak, area = np.maximum.reduceat(values, firsts), np.diff(starts)
-    mass = np.add.reduceat(values, firsts, dtype=np.int64)
-    inside = np.maximum.reduceat(depth, firsts) > RIM
+    count, inside = len(rectangles), strokes[:, DEPTH] > RIM
+    mass, area, peak = strokes[:, [MASS, AREA, PEAK]].T
+    solid = inside & (mass > DUST * 255 * rectangles[owner, 3] ** 2)
+    first, last = -strokes[:, [MINUS_LEFT, MINUS_TOP]], strokes[:, [RIGHT, BOTTOM]]
     body_peak, body_mass = np.zeros(count), np.zeros(count)
-    np.maximum.at(body_peak, owner[inside], peak[inside])
-    np.maximum.at(body_mass, owner[inside], mass[inside])
-    body = inside & (mass > 0.15 * body_mass[owner])
+    np.maximum.at(body_peak, owner[solid], peak[solid])
+    np.maximum.at(body_mass, owner[solid], mass[solid])
+    body = solid & (mass > 0.15 * body_mass[owner])
     low, high = np.full((count, 2), np.inf), np.full((count, 2), -np.inf)
-    places = np.stack([xs, ys], axis=1)
-    first, last = np.minimum.reduceat(places, firsts), np.maximum.reduceat(places, firsts)
     np.minimum.at(low, owner[body], first[body])
     np.maximum.at(high, owner[body], last[body])
     gap = np.maximum(low[owner] - last, first - high[owner]).clip(0) / rectangles[owner, 3:]
-    near = (gap[:, 0] < np.where(mass > 0.08 * body_mass[owner], 0.25, 0.08)) & (gap[:, 1] < STRAY)
-    solid = peak > np.where(inside, 0.3, 0.6) * body_peak[owner]
-    sized = area > np.where(inside, 0.0008, 0.002) * rectangles[owner, 3] ** 2
-    wanted: Flags = body | (near & solid & sized)
+    share, size = mass / body_mass[owner].clip(1), area / rectangles[owner, 3] ** 2
+    near = (gap[:, 0] < np.where(share > 0.08, 0.25, 0.08)) & (gap[:, 1] < STRAY)
+    dark = peak > np.where(solid, 0.3, 0.6) * body_peak[owner]
+    # On the rim, a small piece is writing only above the body, as the dots of Ё are, or right beside it.
+    accent = (last[:, 1] < low[owner, 1] + 2) & (size > 0.003) & (share > 0.015)
+    sized = np.where(
+        inside, size > 0.0008, accent | (share > 0.1) | ((gap.max(axis=1) < 0.04) & (size > 0.002))
+    )
+    wanted: Flags = body | (near & dark & sized)
     return wanted

@@ -94,9 +94,10 @@ def test_other_pages_fail(questionnaire, exam, make_form):
     moved = make_form(text.replace("at = [20, 1", "at = [23.5, 1").replace("at = [20, 70]", "at = [20, 73]"))
     noise = np.random.default_rng(0).integers(0, 256, (900, 700), np.uint8)
     pages = [exam.filled({}), retitled.filled(WRITTEN), moved.filled(WRITTEN), noise]
-    for page in [*pages, np.fliplr(questionnaire.filled(WRITTEN)), questionnaire.filled(WRITTEN)[:1300]]:
+    pages += [np.fliplr(questionnaire.filled(WRITTEN)), questionnaire.filled(WRITTEN)[:1300]]
+    for number, page in enumerate(pages):
         sheet = questionnaire.read(np.ascontiguousarray(page))
-        assert sheet.failure and not sheet.fields
+        assert sheet.failure and not sheet.fields, number
 
 
 def test_pages_laid_out_alike_are_told_apart_and_gathered(make_form, tmp_path):

@@ -11,13 +11,15 @@ import numpy as np
 from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.compiled import kernel
 from bukva.forms import guesses
-from bukva.forms.blank import CELLS, COARSE, FINE, SEARCH, TITLE, Blank, find_marks, softened
-from bukva.imaging.ink import darkness_on, page_ink, paper_level, shrink
+from bukva.forms.blank import CELLS, COARSE, FINE, SEARCH, TITLE, Blank, find_marks, form_ink, softened
+from bukva.imaging.ink import shrink
 from bukva.results import Box
 
 LIKE_PRINT, LIKE_CELLS = 0.6, 0.3  # correlation at which an anchor is found; cells have writing in them
 SURE, ENOUGH = 0.8, 0.55  # share of anchors found: to stop looking, and to accept the page at all
+SAME_PRINT = 0.88  # share of the anchors on text and marks; a mark or two may be torn off
 BEND = 55.0 * COARSE  # coarse pixels over which bent paper or a lens moves the print as one
+SHOW_THROUGH = 60  # ink, at most, of the other side's print
 BLANK_INK = 15 * COARSE**2  # coarse pixels; less than one written word
 _LANES = 2 * SEARCH + 4  # shifts across, rounded up to whole vector registers
 
@@ -34,6 +36,7 @@ class Placement:
     matrix: Floats  # from the blank's coarse pixels to those of the scan's small copy
     found: Flags  # of each anchor
     score: float
+    same_print: bool  # nearly all the text and marks are there, whatever became of the cells
     places: Floats  # of the anchors found, and the weights that give the bend from them
     weights: Floats
     ink: Bytes  # the scan in the blank's frame
@@ -57,15 +60,14 @@ class Scanned:
         ratio = max(size) / max(source.shape)
         shape = [max(round(side * ratio), 8) for side in source.shape[::-1]]
         self.small = cast(Bytes, cv2.resize(source, shape, interpolation=cv2.INTER_LINEAR))
-        self.ink = page_ink(self.small)
+        self.ink = form_ink(self.small, COARSE)
         self.soft = softened(self.ink)
 
     def is_blank(self) -> bool:
         """Whether nothing darker than show-through lies inside the margins, where the punch holes are."""
         rows, columns = (slice(side // 12, side - side // 12) for side in self.small.shape)
-        inner = np.ascontiguousarray(self.small[rows, columns])
-        darkness = darkness_on(inner, paper_level(inner, 31))
-        return bool(np.count_nonzero(darkness > 60) < BLANK_INK and np.median(inner[::8, ::8]) > 100)
+        inked = np.count_nonzero(self.ink[rows, columns] > SHOW_THROUGH)
+        return bool(inked < BLANK_INK and np.median(self.small[rows, columns][::8, ::8]) > 100)
 
     def shows(self, matrix: Floats, rectangles: Floats) -> Flags:
         """Which rectangles of the straightened page have their middle in the picture."""
@@ -181,8 +183,9 @@ def _refine(blank: Blank, page: int, scan: Scanned, matrix: Floats) -> Placement
     )
     found, weights = _bend_through(centres, residuals, found, near)
     shares = [found[kind].mean() for kind in (~of_cells, ~of_cells, of_cells) if kind.sum() >= 3]
-    score = float(np.mean(shares or found))
-    return Placement(page, matrix, found, score, centres[found], weights, ink)
+    same_print = (~of_cells).sum() >= 12 and found[~of_cells].mean() >= SAME_PRINT
+    score = max(float(np.mean(shares or found)), SURE * same_print)
+    return Placement(page, matrix, found, score, bool(same_print), centres[found], weights, ink)
 
 
 def _find_anchors(blank: Blank, ink: Bytes) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ from bukva.arrays import Bytes, Floats, Ints
 from bukva.errors import InputError
 from bukva.forms.template import Template
 from bukva.imaging.files import open_pages
-from bukva.imaging.ink import page_ink
+from bukva.imaging.ink import darkness_on, page_ink, paper_level, shrink
 from bukva.layout.cells import crop, cut_cells
 
 FINE = 8  # pixels a mm at which cells are read: about 200 dpi
@@ -19,6 +19,8 @@ COARSE = 4  # pixels a mm at which pages are aligned
 SEARCH = 10  # coarse pixels around its expected place in which an anchor is looked for: under half a pitch
 ANCHORS = 36  # of print, and as many again of cells; more cost time and add nothing
 SNAP = 1.5  # mm by which a field measured with a ruler may miss its printed cells
+WIDEST_BLOT = 14  # mm; anything dark and wider is a shadow
+FULL_INK = 200  # of 255: the share of the light that a ballpoint takes away
 PRINT, TITLE, CELLS = range(3)  # what an anchor shows
 
 
@@ -78,6 +80,17 @@ def blank_ink(grey: Bytes, size: tuple[float, float]) -> Bytes:
 
 def pixels(size: tuple[float, float], scale: int) -> tuple[int, int]:
     return round(size[0] * COARSE) * scale // COARSE, round(size[1] * COARSE) * scale // COARSE
+
+
+def form_ink(grey: Bytes, scale: int) -> Bytes:
+    """The ink of a scan with `scale` pixels a mm. Unlike `page_ink`, it stretches no contrast: on a form
+    with little writing, that would make strokes of the paper's grain."""
+    light = paper_level(shrink(grey, scale // 2), 2 * WIDEST_BLOT)
+    darkness = darkness_on(grey, cast(Bytes, cv2.resize(light, grey.shape[::-1])))
+    low, middle = np.quantile(darkness[::9, ::9], (0.15, 0.45))
+    floor = min(middle + max(3 * (middle - low), 8), FULL_INK / 2)
+    levels = (np.arange(256) - floor) * 255 / (FULL_INK - floor)
+    return cast(Bytes, cv2.LUT(darkness, levels.clip(0, 255).astype(np.uint8)))
 
 
 def softened(ink: Bytes) -> Bytes:
@@ -153,7 +166,7 @@ def _snapped(ink: Bytes, cells: Floats) -> Floats:
     fits = [cv2.matchTemplate(area, shape, cv2.TM_CCOEFF_NORMED) for shape in shapes]
     _, best, _, (x, y) = cv2.minMaxLoc(np.maximum(*fits))
     rounding = (np.rint(cells - (*origin, 0, 0)) - cells)[:, :2].mean(axis=0) + origin
-    return cells + np.append(rounding + (x, y) - reach, (0, 0)) if best > 0.3 else cells
+    return cells + np.append(rounding + np.array((x, y)) - reach, (0, 0)) if best > 0.3 else cells
 
 
 def _print_anchors(ink: Bytes, outside: Bytes, title: tuple[float, ...] | None) -> list[tuple[int, ...]]:

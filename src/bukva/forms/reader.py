@@ -11,20 +11,17 @@ import numpy as np
 from bukva.arrays import Bytes, Flags, Floats
 from bukva.errors import UsageError
 from bukva.forms.align import Aligner, NotAligned, Placement, Scanned
-from bukva.forms.blank import CELLS, COARSE, FINE, Blank, load_blanks, pixels
+from bukva.forms.blank import COARSE, FINE, Blank, form_ink, load_blanks, pixels
 from bukva.forms.decode import Decoder
 from bukva.forms.records import FieldReading, Scan, Sheet
 from bukva.forms.template import Template
 from bukva.forms.ticks import read_boxes
-from bukva.imaging.ink import darkness_on, paper_level, shrink
 from bukva.layout.cells import Cells, crop, cut_cells, score_cells
 from bukva.model.model import Model
 from bukva.results import Box
 
 MIN_CONFIDENCE = 0.85  # of a whole field
 LOST_FIELDS = 0.2  # share of fields whose cells are not there, past which the page is another form
-WIDEST_BLOT = 14  # mm; anything dark and wider is a shadow
-FULL_INK = 200  # of 255: the share of the light that a ballpoint takes away
 JPEG_QUALITY = 50  # of the pages kept for review; strokes stay clear and the paper's grain costs little
 
 
@@ -69,10 +66,8 @@ class FormReader:
             return {}
         spans = [range(*ends) for ends in pairwise(accumulate((len(f.cells) for f in fields), initial=0))]
         rectangles, cells = _cut(scanned, placement, blank, page)
-        same_print = (
-            placement.found[blank.anchors[:, 4] != CELLS].sum() >= 0.85 * (blank.anchors[:, 4] != CELLS).sum()
-        )
-        lost = _lost_cells(cells.border, blank.borders, may_fade=scanned.dithered and same_print)
+        may_fade = placement.same_print and (scanned.dithered or bool(self.template.background))
+        lost = _lost_cells(cells.border, blank.borders, may_fade)
         if scanned.dithered:  # a threshold takes out a stretch of border here and there
             lost &= np.convolve(lost, (1, 1, 1))[1:-1] > 1
         lost |= ~scanned.shows(placement.matrix, rectangles)
@@ -123,7 +118,7 @@ def cut_part(
     part: Bytes, area: Box, rectangles: Floats, clutter: Iterable[tuple[int, int, Bytes]] = ()
 ) -> Cells:
     """The writing in the cells of `part`, the grey pixels of the page's `area`, less the blank's `clutter`."""
-    ink = _ink(part)
+    ink = form_ink(part, FINE)
     for x, y, mask in clutter:
         crop(ink, x - area[0], y - area[1], *mask.shape[::-1])[...] &= ~mask
     origin = np.array((*area[:2], 0, 0))
@@ -131,20 +126,10 @@ def cut_part(
     return replace(cells, boxes=cells.boxes + origin)
 
 
-def _ink(grey: Bytes) -> Bytes:
-    """Ink on a fixed scale. `page_ink` would stretch the pale borders of an empty form, and the grain too."""
-    light = paper_level(shrink(grey, FINE // 2), 2 * WIDEST_BLOT)
-    darkness = darkness_on(grey, cast(Bytes, cv2.resize(light, grey.shape[::-1])))
-    low, middle = np.quantile(darkness[::9, ::9], (0.15, 0.45))
-    floor = min(middle + max(3 * (middle - low), 8), FULL_INK / 2)
-    levels = (np.arange(256) - floor) * 255 / (FULL_INK - floor)
-    return cast(Bytes, cv2.LUT(darkness, levels.clip(0, 255).astype(np.uint8)))
-
-
 def _lost_cells(seen: Floats, printed: Floats, may_fade: bool) -> Flags:
     """Which cells' borders are far fainter than those of the rest of the page."""
     visible, kept = printed > 30, seen / printed.clip(1)
     low, usual = np.quantile(kept[visible], (0.3, 0.8)) if visible.any() else (0, 0)
-    if usual < 0.12 or (may_fade and low < 0.6 * usual):  # the scanner drops pale or coloured borders
+    if may_fade and (usual < 0.3 or low < 0.6 * usual):  # the scanner drops pale or coloured borders
         return np.zeros(len(seen), bool)
-    return cast(Flags, (visible & (kept < 0.2 * usual)).any(axis=1))
+    return cast(Flags, (visible & (kept < 0.2 * max(usual, 0.4))).any(axis=1))

@@ -148,11 +148,11 @@ def _marks(boxes: Ints, rectangles: Floats, rows: Ints, empty: Flags) -> Floats:
     """How likely each glyph is a full stop, a comma or a dash, by its size and its place in the row."""
     width, height = boxes[:, 2:].T / rectangles[:, 3]
     middle = (boxes[:, 1] - rectangles[:, 1]) / rectangles[:, 3] + height / 2
-    tall = ~empty & (height > 0.25)
-    # Each row's writing sets its scale; one imagined character stands in for a row that has none.
-    weight = np.bincount(rows, tall)[rows] + 0.5
-    usual = (np.bincount(rows, height * tall)[rows] + 0.3) / weight
-    centre = (np.bincount(rows, middle * tall)[rows] + 0.25) / weight
+    # The row's taller glyphs set its scale; a faint imagined character stands in for a row that has none.
+    say, imagined = (~empty & (height > 0.2)) * height**3, 0.005
+    total = np.bincount(rows, say)[rows] + imagined
+    usual = (np.bincount(rows, height * say)[rows] + 0.6 * imagined) / total
+    centre = (np.bincount(rows, middle * say)[rows] + 0.5 * imagined) / total
     size, drop = height / usual, (middle - centre) / usual
 
     def above(value: Floats, limit: float, softness: float) -> Floats:

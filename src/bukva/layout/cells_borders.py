@@ -45,11 +45,12 @@ def erase_borders(ink: Bytes, rectangles: Floats, rows: Ints) -> Floats:
         profiles[runs] = _profiles(peaks[runs].reshape(shape), means[runs].reshape(shape)).reshape(
             profiles[runs].shape
         )
-    strength: Floats = np.sort(peaks[..., half - 1 : half + 2].max(axis=3), axis=2)[:, :, 2]
+    strength = np.sort(peaks[..., half - 1 : half + 2].max(axis=3), axis=2)[:, :, 2]
     sides[..., 0] += shifts * sides[..., 2]
     printed = np.zeros(flat.shape, np.uint8)
     _erase(flat, printed, sides.reshape(-1, 4), profiles.reshape(-1, PARTS, 2 * half + 1))
-    return strength.reshape(-1, 2, 2).max(axis=2)
+    darker_sides: Floats = strength.reshape(-1, 2, 2).max(axis=2)
+    return darker_sides
 
 
 def _sides(rectangles: Floats, stride: int) -> Ints:

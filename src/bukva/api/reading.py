@@ -33,7 +33,10 @@ def open_model(model: ModelSource, alphabet: Alphabet = None) -> Model:
         raise InputError(model, error) from error
     names = None if Path(model).suffix.lower() != ".dbf" else alphabet
     return _load(
-        model, names if names is None or isinstance(names, str) else tuple(names), stat[:7], stat.st_mtime_ns
+        str(model),
+        names if names is None or isinstance(names, str) else tuple(names),
+        stat[:7],
+        stat.st_mtime_ns,
     )
 
 

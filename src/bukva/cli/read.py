@@ -143,9 +143,8 @@ class _Output:
 def _doubt(reading: "Reading") -> str:
     if len(reading.characters) == 1:
         (best,) = reading.characters
-        return "doubtful: " + ", ".join(
-            f"{one.text} {one.confidence:.2f}" for one in (best, *best.alternatives)
-        )
+        others = "".join(f", {other.text} {other.confidence:.2f}" for other in best.alternatives)
+        return f"doubtful: {best.text} {best.confidence:.2f}{others}"
     count = sum(character.doubtful for character in reading.characters)
     return f"{count} of {len(reading.characters)} characters are doubtful" if count else "doubtful"
 

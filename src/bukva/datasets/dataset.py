@@ -1,6 +1,6 @@
 """Labelled glyphs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -42,9 +42,7 @@ class Dataset:
     )
 
     @staticmethod
-    def of_ink(
-        glyphs: Sequence[Bytes] | Glyphs, labels: Sequence[str], writers: Sequence[str] = ()
-    ) -> "Dataset":
+    def of_ink(glyphs: Iterable[Bytes], labels: Sequence[str], writers: Sequence[str] = ()) -> "Dataset":
         packed = Glyphs.pack([fit_ink(ink) for ink in glyphs])
         return Dataset(
             packed, np.array(labels, str), np.array(writers or [""] * len(labels), str), np.ones(len(labels))
@@ -72,6 +70,11 @@ class Dataset:
     def weighing(self, total: float) -> "Dataset":
         """The same samples, with weights that sum to `total`."""
         return replace(self, weights=self.weights * (total / self.weights.sum()))
+
+    def balanced(self, strength: float) -> "Dataset":
+        """The same samples, rare classes weighing more; at a `strength` of 1 all classes weigh alike."""
+        classes = np.unique(self.labels, return_inverse=True)[1]
+        return replace(self, weights=self.weights * np.bincount(classes, self.weights)[classes] ** -strength)
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -37,7 +37,7 @@ def read_table(path: Path, fields: Sequence[str], encoding: str | None = None) -
         finally:
             table.close()
         # cp437 maps every byte, so the text can be decoded again as the file or the user says.
-        code_page = encoding or dbf.code_pages.get(header[_CODE_PAGE_AT], (None,))[0] or "ascii"
+        code_page = encoding or dbf.tables.code_pages.get(header[_CODE_PAGE_AT], (None,))[0] or "ascii"
         return [
             tuple(
                 value.encode("cp437").decode(code_page).strip() if isinstance(value, str) else value

@@ -62,7 +62,7 @@ def _blot(_: Pick, rng: "np.random.Generator") -> Bytes:
     field = cv2.resize(rng.random((cells, cells)), (_SIZE, _SIZE), interpolation=cv2.INTER_CUBIC)
     if rng.random() < 0.7:  # else a patch of texture
         field += 1.5 * (0.85 - np.hypot(*np.mgrid[-1 : 1 : _SIZE * 1j, -1 : 1 : _SIZE * 1j]))
-    return (np.clip((field - np.median(field)) * rng.uniform(2, 12), 0, 1) * 255).astype(np.uint8)
+    return np.asarray(np.clip((field - np.median(field)) * rng.uniform(2, 12), 0, 1) * 255, np.uint8)
 
 
 def _struck_out(pick: Pick, rng: "np.random.Generator") -> Bytes:

@@ -55,7 +55,7 @@ def parse_letters(path: Path, rows: Sequence[Row]) -> list[Letter]:
     letters: list[Letter] = []
     shape, header = None, None
     for line, cells in rows:
-        bitmaps = [cell for cell in cells if "*" in cell and "0" in cell or is_bitmap(cell)]
+        bitmaps = [cell for cell in cells if cell.count("*") > 1 or is_bitmap(cell)]
         names = [cell for cell in cells if cell and cell not in bitmaps]
         if not bitmaps and (not letters or cells == header):
             header = cells

@@ -99,7 +99,7 @@ def to_dataset(samples: Samples, options: Options) -> Dataset:
     glyphs = samples.pictures if samples.is_ink else find_glyphs(samples.pictures).glyphs
     dataset = replace(Dataset.of_ink(glyphs, samples.labels, samples.writers), cyrillic=samples.is_ink)
     blank = dataset.glyphs.places[:, 1] == 0
-    for index in np.flatnonzero(blank):
+    for index in np.flatnonzero(blank).tolist():
         options.skip(InputError(samples.names[index], "the picture is blank"))
     return dataset.take(np.flatnonzero(~blank))
 

@@ -84,7 +84,9 @@ def draw_character(
     lean = np.array([[rng.uniform(0.8, 1.2), 0], [-rng.uniform(-0.05, 0.25), 1]])
     lines = []
     for smooth, points in strokes:
-        moved = points + care * (np.sin(points @ waves + phases) @ pushes + rng.normal(0, 0.17, points.shape))
+        moved: Floats = points + care * (
+            np.sin(points @ waves + phases) @ pushes + rng.normal(0, 0.17, points.shape)
+        )
         if smooth and len(moved) > 2:
             moved = curve(moved)
         else:  # a hand's straight line bows
@@ -93,4 +95,4 @@ def draw_character(
             )
             moved = np.insert(moved, np.arange(1, len(moved)), bows, axis=0)
         lines.append(moved @ lean * height / 10)
-    return draw_lines(lines, height * rng.uniform(0.035, 0.1))
+    return draw_lines(lines, height * rng.uniform(0.03, 0.09))

@@ -64,11 +64,18 @@ def _wear(ink: Floats, spare: Floats, height: int, width: int, draw: Floats) -> 
             most = max(max(max(above[i], below[i]), max(left[i], right[i])), middle[i])
             least = min(min(min(above[i], below[i]), min(left[i], right[i])), middle[i])
             inside[i] += pen * (most - middle[i]) if pen > 0 else np.float32(0.75) * pen * (middle[i] - least)
+    if draw[6] > 0:  # the pen's pressure varies
+        _wave(spare, width, 0.7 * draw[6], draw[4], 5 * draw[5])
+        _wave(spare[width:], height, 1.0, draw[5], 5 * draw[4])
+        for row in range(height):
+            line, sway = ink[row * width :], spare[width + row]
+            for column in range(width):
+                line[column] *= np.float32(1) - max(spare[column] * sway, np.float32(0))
     peak = np.float32(1)
     for i in range(count):
         peak = max(peak, ink[i])
     gain, floor = np.float32(255 / peak), np.float32(0)
-    if draw[1] > 0.5:
+    if draw[1] > 0.5 and draw[6] < 0.3:
         gain, floor = np.float32(6) * gain, np.float32(0.25 + 0.08 * draw[2]) * peak
     for i in range(count):
         ink[i] = min(max((ink[i] - floor) * gain, np.float32(0)), np.float32(255))

@@ -10,7 +10,7 @@ _SAMPLES = 8  # pixels a segment, each way
 
 def black_and_white(ink: Bytes) -> Bytes:
     """The ink as 0 and 1, cropped."""
-    black = (ink > ink.max(initial=0) * 0.4).astype(np.uint8)
+    black: Bytes = (ink > ink.max(initial=0) * 0.4).astype(np.uint8)
     x, y, width, height = cv2.boundingRect(black) if black.any() else (0, 0, 0, 0)
     return black[y : y + height, x : x + width]
 

@@ -37,12 +37,15 @@ def page_ink(grey: Bytes, widest_stroke: float = 1 / 30) -> Bytes:
 
 def glyph_darkness(grey: Bytes) -> Bytes:
     """Darkness against the paper for a picture of one dark glyph, whose strokes may be a third of it wide."""
-    paper = paper_level(grey, max(grey.shape) // 3)
+    window = max(grey.shape) // 3
+    paper = paper_level(grey, window)
+    darkest, brightest = int(paper.min()), int(paper.max())
+    if brightest - darkest < FAINTEST_INK:
+        return darkness_on(grey, paper)
+    # The shadow goes on past the picture's edge; unless it is continued there, its thin ends look like ink.
+    continued = paper_level(np.pad(grey, window, "edge"), window)[window:-window, window:-window]
     # A shadow leaves some light. What is black however wide it is, is a blot or a very bold stroke.
-    brightest = int(paper.max())
-    if paper.min() < brightest // 5:
-        paper[paper < brightest // 5] = brightest
-    return darkness_on(grey, paper)
+    return darkness_on(grey, np.where(continued < brightest // 5, brightest, continued).astype(np.uint8))
 
 
 def shrink(picture: Bytes, step: int) -> Bytes:

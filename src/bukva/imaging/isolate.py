@@ -98,7 +98,7 @@ def _stretch(pixels: Bytes, places: Ints) -> None:
         faintest = max(paper + FAINTEST_INK, paper + 5 * grain)
         floor = gain = np.float32(0)
         if high >= faintest:
-            full = _level(counts, max(faintest, (2 * paper + high) // 3), int(high), 0.75)
+            full = _level(counts, max(faintest, (2 * paper + int(high)) // 3), int(high), 0.75)
             floor = np.float32(paper + min(max(2.5 * grain, 0.08 * (full - paper)), 0.4 * (full - paper)))
             gain = np.float32(255 / (full - floor))
         for i in range(len(dark)):
@@ -210,20 +210,17 @@ def _choose(pieces: Ints, found: int, height: int, width: int) -> tuple[int, int
             beside = max(left - piece[_RIGHT], piece[_LEFT] - right)
             gap = max(beside, top - piece[_BOTTOM], piece[_TOP] - bottom)
             over = piece[_BOTTOM] <= top + 0.25 * size and beside < 0.1 * size  # the place of dots and breves
-            reach = (
-                0.8 if share > 0.15 else 0.55 if over and share > 0.012 else 0.25 if share > 0.04 else 0.08
-            )
+            reach = 0.8 if share > 0.15 else 0.7 if over and share > 0.012 else 0.25 if share > 0.04 else 0.08
             outside = max(
                 left - piece[_LEFT], piece[_RIGHT] - right, top - piece[_TOP], piece[_BOTTOM] - bottom
             )
             cut = piece[_LEFT] == 0 or piece[_RIGHT] == width or piece[_BOTTOM] == height
             if gap > reach * size + 1 or (cut and share < 0.2 and outside > 0.04 * size and not over):
                 continue
-            if (roomy and (cut or piece[_TOP] == 0) and gap > 0.15 * size) or (
-                outside > 0
-                and _is_frame(piece, height, width)
-                and not (over and share < 0.6 and top > 0.1 * height)
-            ):
+            if roomy and (cut or piece[_TOP] == 0) and gap > 0.15 * size:
+                continue
+            roof = over and piece[_BOTTOM] < bottom and (piece[_LEFT] > 0 or piece[_RIGHT] < width or gap < 2)
+            if outside > 0 and _is_frame(piece, height, width) and not roof:  # Т's bar may stand apart
                 continue
             piece[_KEPT] = 1
             left, top = min(left, piece[_LEFT]), min(top, piece[_TOP])

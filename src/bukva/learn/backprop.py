@@ -11,7 +11,7 @@ import numpy as np
 
 from bukva.arrays import Floats, Ints
 from bukva.compiled import inner, kernel
-from bukva.learn.lanes import LANES, add_scaled, load, store
+from bukva.lanes import LANES, load, spread, store
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "centred_sigmoid", "linear", "softmax")
 SIGMOID, TANH, RELU, CENTRED_SIGMOID, LINEAR, SOFTMAX = range(len(ACTIVATIONS))
@@ -174,8 +174,8 @@ def descend_by_sample(
             for column in range(0, pitch, LANES):
                 total = load(weights, starts[layer] + sizes[layer - 1] * pitch + column)
                 for k in range(count):
-                    total = add_scaled(
-                        total, below[used[k]], load(weights, starts[layer] + used[k] * pitch + column)
+                    total = total + spread(below[used[k]]) * load(
+                        weights, starts[layer] + used[k] * pitch + column
                     )
                 store(net, column, total)
             activate(
@@ -207,15 +207,11 @@ def descend_by_sample(
                         passed += weights[row + j] * delta[j]
                     deltas[layer - 1, i] = passed
             for column in range(0, pitch, LANES):
-                step = load(delta, column)
+                step = spread(weights.dtype.type(rate)) * load(delta, column)
                 for k in range(used[-1]):
                     at = starts[layer] + used[k] * pitch + column
-                    store(
-                        weights,
-                        at,
-                        add_scaled(load(weights, at), weights.dtype.type(-rate) * below[used[k]], step),
-                    )
+                    store(weights, at, load(weights, at) - spread(below[used[k]]) * step)
                 if bias:
                     at = starts[layer] + sizes[layer - 1] * pitch + column
-                    store(weights, at, add_scaled(load(weights, at), -rate, step))
+                    store(weights, at, load(weights, at) - step)
     return loss

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import pairwise
 from typing import Any, Self
 
@@ -14,9 +14,10 @@ from bukva.errors import TrainingError, UsageError
 from bukva.learn import backprop
 from bukva.learn.backprop import ACTIVATIONS, LINEAR, RELU, SOFTMAX, Rule
 from bukva.learn.checks import as_samples, as_targets, as_weights, find_classes
-from bukva.learn.lanes import LANES
+from bukva.lanes import LANES
 
 MAX_WEIGHTS = 200_000_000  # with Adam's state, 3 GB in float32
+_BLOWN_UP = 1e10  # no trained weights have such a norm
 _LEVELS = {"tanh": (-1.0, 1.0), "centred_sigmoid": (-0.5, 0.5)}
 _CHOICES = {
     "activation": ACTIVATIONS[:LINEAR],
@@ -62,6 +63,8 @@ class Perceptron:
     derivative: str = "true"
     dtype: DTypeLike = "float32"
     seed: int = 0
+    _state: Floats | None = field(default=None, init=False, repr=False)  # the gradient and its moments
+    _steps: int = field(default=0, init=False, repr=False)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train from new weights. X: (samples, features). y: (samples,) labels or (samples, outputs) targets."""
@@ -187,8 +190,10 @@ class Perceptron:
         with np.errstate(all="ignore"):
             for loss in (self._by_sample if plain else self._by_batch)(samples, targets, weights, orders):
                 self.loss_curve_.append(loss / count)
-                if not loss / count < 1e12 * max(1.0, float(weights[0])):
-                    raise TrainingError("training diverged: the loss blew up; lower the learning rate")
+                if not math.isfinite(loss):
+                    break
+            if not (math.isfinite(self.loss_curve_[-1]) and self._values @ self._values < _BLOWN_UP**2):
+                raise TrainingError("training diverged: the weights blew up; lower the learning rate")
         return self
 
     def _by_batch(
@@ -261,8 +266,7 @@ class Perceptron:
         self._sizes = sizes
         self._values: Floats = np.zeros(count, self.dtype)  # one array, so that one call updates all layers
         self._layers = self._split(self._values)
-        self._state: Floats | None = None
-        self._steps = 0
+        self._state, self._steps = None, 0
         self._generator: np.random.Generator | None = None
         self.loss_curve_: list[float] = []
 
@@ -296,7 +300,7 @@ class Perceptron:
             )
         if self.init and not -1e6 < self.init[0] <= self.init[1] < 1e6:
             raise UsageError(f"init must be a range from low to high, not {self.init}")
-        if np.dtype(self.dtype) not in (np.float32, np.float64):
+        if self.dtype not in ("float32", "float64", np.float32, np.float64, float):
             raise UsageError(f"dtype must be float32 or float64, not {self.dtype!r}")
 
 

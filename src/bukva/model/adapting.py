@@ -16,12 +16,14 @@ from bukva.model.model import Checkpoint, Model
 from bukva.model.recipe import Network, Recipe
 from bukva.model.teaching import NetworkTeacher
 from bukva.model.training import Progress, Run
+from bukva.parallel import serial_blas
 
 _REHEARSED = 3  # remembered samples shown for each new one
 _SHOWINGS, _LEAST_SHOWN, _MOST_SHOWN = 100, 16_000, 400_000  # of each new sample, and of all of them
 _GENTLE = 0.1  # of the recipe's learning rate
 
 
+@serial_blas()
 def adapt_model(
     model: Model, dataset: Dataset, recipe: Recipe | None, seed: int, progress: Progress | None
 ) -> Model:
@@ -40,7 +42,7 @@ def adapt_model(
     places = np.array([outputs.index(output) for output in model.outputs])
     committee = _widened(model.committee, recipe, places, len(outputs), seed)
     rng, pool = np.random.default_rng(seed), np.arange(len(dataset))
-    lessons = Lessons(dataset, outputs, recipe, seed)
+    lessons = Lessons(dataset.balanced(recipe.training.balance), outputs, recipe, seed)
     if model.memory is None:
         teacher = NetworkTeacher(recipe, committee, recipe.classifier.learning_rate)
         run = Run(

@@ -61,7 +61,7 @@ class Evaluation:
     def at_threshold(self, min_confidence: float) -> dict[str, float]:
         """The share of samples rejected as doubtful, and the error among the rest."""
         accepted = (self.confidences >= min_confidence) | (self.answers == "")
-        error = np.count_nonzero(accepted & ~self.right) / max(np.count_nonzero(accepted), 1)
+        error = np.count_nonzero(accepted & ~self.right) / max(int(accepted.sum()), 1)
         return {
             "min_confidence": min_confidence,
             "rejected": float(1 - accepted.mean()),

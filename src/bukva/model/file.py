@@ -71,7 +71,7 @@ def _with_sorted_header(data: bytes) -> bytes:
 def _checksum(metadata: Mapping[str, str], tensors: Tensors) -> str:
     checksum = zlib.crc32("".join(metadata[name] for name in ("recipe", "alphabet", "details")).encode())
     for name in sorted(tensors):
-        checksum = zlib.crc32(tensors[name].ravel().view(np.uint8), checksum)
+        checksum = zlib.crc32(tensors[name].ravel().view(np.uint8).data, checksum)
     return f"{checksum:08x}"
 
 

@@ -84,9 +84,7 @@ class Lessons:
     def _choices(self, pool: Ints, count: int, stage: int) -> Iterator[Ints]:
         schedule = self.recipe.training
         rng = np.random.default_rng([self.seed, stage])
-        truth, weights = self.truth[pool], self.dataset.weights[pool]
-        totals = np.bincount(truth, weights)[truth]
-        bounds = np.cumsum(weights * totals**-schedule.balance)
+        bounds = np.cumsum(self.dataset.weights[pool])
         # Shuffled epochs of a tiny dataset are run together: a batch needs more samples than it has.
         size = max(len(pool), LESSON) if schedule.shuffle and schedule.min_samples else len(pool)
         for done in range(0, count, size):

@@ -144,7 +144,7 @@ class Model:
         scores = self._score(glyphs)
         if NOISE in self.others and unsure.any():
             retried = np.flatnonzero(unsure)
-            other = find_glyphs([pictures[index] for index in retried], other_tone=True)
+            other = find_glyphs([pictures[index] for index in retried.tolist()], other_tone=True)
             rival = self._score(other.glyphs)
             better = (
                 self._likeness(rival, other.boxes) * _OTHER_TONE_PRIOR

@@ -1,7 +1,7 @@
 """Recipes: the features, classifier and training schedule of a model, as data."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -47,7 +47,8 @@ class Network(_Section, frozen=True, tag_field="kind", tag="perceptron"):
 
     def build(self, seed: int = 0) -> Perceptron:
         """A perceptron that takes its samples in the order given."""
-        return Perceptron(**asdict(self) | {"init": self.init or None}, shuffle=False, seed=seed)
+        settings: dict[str, Any] = asdict(self) | {"init": self.init or None}
+        return Perceptron(**settings, shuffle=False, seed=seed)
 
 
 class Polynomial(_Section, frozen=True, tag_field="kind", tag="polynomial"):
@@ -61,7 +62,8 @@ class Polynomial(_Section, frozen=True, tag_field="kind", tag="polynomial"):
     dtype: Literal["float32", "float64"] = "float64"
 
     def build(self) -> PolynomialClassifier:
-        return PolynomialClassifier(**asdict(self) | {"components": self.components or None})
+        settings: dict[str, Any] = asdict(self) | {"components": self.components or None}
+        return PolynomialClassifier(**settings)
 
 
 class Team(_Section, frozen=True):

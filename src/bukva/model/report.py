@@ -4,24 +4,17 @@ import base64
 import io
 from collections.abc import Iterable, Sequence
 from html import escape
+from string import Template
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from PIL import Image
 
-from bukva.files import FilePath, atomic_path
+from bukva.files import FilePath, atomic_path, read_text
 from bukva.model.evaluation import Evaluation, Mistake
+from bukva.resources import DATA
 
 _MOST_LABELS = 80  # in the confusion matrix; beyond, only those with the most errors
-_STYLE = """
-body{font:15px/1.45 system-ui,sans-serif;color:#1c2430;max-width:1080px;margin:2em auto;padding:0 1em}
-h1{margin-bottom:0}h2{margin-top:1.8em}.quiet{color:#667085}.row{display:flex;flex-wrap:wrap;gap:1em 3em;align-items:start}
-.figures b{display:block;font-size:2em}table{border-collapse:collapse}td,th{padding:.15em .7em;text-align:right}
-.plain tr{border-bottom:1px solid #e4e7ec}.scroll{overflow-x:auto}img{max-width:100%}
-.matrix td,.matrix th{padding:0;width:26px;height:22px;font-size:12px;text-align:center;border:1px solid #f0f2f5}
-.cards{display:flex;flex-wrap:wrap;gap:8px}figure{margin:0;width:76px;text-align:center;font-size:13px}
-figure img{width:64px;height:64px;object-fit:contain;border:1px solid #e4e7ec;image-rendering:pixelated}
-"""
 
 
 def write_report(evaluation: Evaluation, path: FilePath) -> None:
@@ -40,17 +33,18 @@ def write_report(evaluation: Evaluation, path: FilePath) -> None:
     confusions = [(row["label"], row["answer"] or "blank", row["count"]) for row in summary["confusions"]]
     classes = [(label, row["count"], f"{row['accuracy']:.1%}") for label, row in summary["classes"].items()]
     columns = [classes[start : start + 12] for start in range(0, len(classes), 12)]
-    page = f"""<!doctype html><html lang="en"><meta charset="utf-8">
-<meta name="viewport" content="width=device-width"><title>bukva: {escape(evaluation.data)}</title><style>{_STYLE}</style>
-<h1>Evaluation</h1><p class="quiet">{escape(evaluation.data)}<br>{escape(evaluation.model.recipe.description)}</p>
-<div class="row figures">{"".join(f"<div><b>{value}</b>{name}</div>" for name, value in figures.items())}</div>
-<div class="row"><div><h2>Error against share rejected</h2>{_table(("min. confidence", "rejected", "error"), rejection)}</div>
-<div><h2>Commonest confusions</h2>{_table(("label", "read as", "times"), confusions)}</div></div>
-<h2>Training curve</h2>{_curve(evaluation)}
-<h2>Classes</h2><div class="row">{"".join(_table(("label", "samples", "right"), rows) for rows in columns)}</div>
-<h2>Confusion matrix</h2><p class="quiet">A row for each label, a column for each answer.</p>{_matrix(evaluation)}
-<h2>Mistakes</h2><p class="quiet">{len(evaluation.mistakes)} of {(~evaluation.right).sum()}, the surest first: label → answer.</p>
-<div class="cards">{"".join(map(_card, evaluation.mistakes))}</div></html>"""
+    page = Template(read_text(DATA / "report.html")).substitute(
+        data=escape(evaluation.data),
+        description=escape(evaluation.model.recipe.description),
+        figures="".join(f"<div><b>{value}</b>{name}</div>" for name, value in figures.items()),
+        rejection=_table(("min. confidence", "rejected", "error"), rejection),
+        confusions=_table(("label", "read as", "times"), confusions),
+        curve=_curve(evaluation),
+        classes="".join(_table(("label", "samples", "right"), rows) for rows in columns),
+        matrix=_matrix(evaluation),
+        shown=f"{len(evaluation.mistakes)} of {(~evaluation.right).sum()}",
+        mistakes="".join(map(_card, evaluation.mistakes)),
+    )
     with atomic_path(path) as temporary:
         temporary.write_text(page, "utf-8", "replace")
 
@@ -67,7 +61,8 @@ def _embedded(png: io.BytesIO, description: str) -> str:
 def _card(mistake: Mistake) -> str:
     Image.fromarray(mistake.picture).save(png := io.BytesIO(), "PNG")
     caption = f"{escape(mistake.label)} → {escape(mistake.answer) or 'blank'}<br>{mistake.confidence:.2f}"
-    return f'<figure title="{escape(mistake.name)}">{_embedded(png, mistake.label)}<figcaption>{caption}</figcaption></figure>'
+    picture = _embedded(png, mistake.label)
+    return f'<figure title="{escape(mistake.name)}">{picture}<figcaption>{caption}</figcaption></figure>'
 
 
 def _matrix(evaluation: Evaluation) -> str:

@@ -14,6 +14,7 @@ from bukva.model.memory import remember
 from bukva.model.model import Checkpoint, Model
 from bukva.model.recipe import Network, Recipe
 from bukva.model.teaching import NetworkTeacher, PolynomialTeacher, one_hot
+from bukva.parallel import serial_blas
 
 Progress = Callable[
     [int, int, Checkpoint | None], None
@@ -26,6 +27,7 @@ _MOST_JUNK = 60_000
 _ROUGH = 1.6  # distortion that stands in for other hands when there are too few samples to set any aside
 
 
+@serial_blas()  # how BLAS shares out a product changes its rounding, and so the model
 def train_model(
     dataset: Dataset,
     recipe: Recipe,
@@ -38,7 +40,7 @@ def train_model(
     """Train on `dataset`. Its labels that are among `signs` are learnt, but never given as a reading."""
     schedule, rng = recipe.training, np.random.default_rng(seed)
     held = _set_aside(dataset, schedule.holdout, rng)
-    real = len(dataset)
+    dataset, real = dataset.balanced(schedule.balance), len(dataset)
     if schedule.junk:
         from bukva.datasets.junk import make_junk
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
+from bukva.compiled import kernel
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,12 @@ class Blobs:
     areas: Ints
 
     @classmethod
-    def of(cls, mask: Flags | Bytes, connectivity: int = 8) -> "Blobs":
-        pixels = np.ascontiguousarray(mask).view(np.uint8)
-        _, labels, stats, _ = cv2.connectedComponentsWithStats(pixels, connectivity=connectivity)
-        table = np.asarray(stats, np.int64)[1:]
-        return cls(np.asarray(labels, np.int32), table[:, :4], table[:, 4])
+    def of(cls, mask: Flags | Bytes) -> "Blobs":
+        count, found = cv2.connectedComponents(np.ascontiguousarray(mask).view(np.uint8))
+        labels, table = np.asarray(found, np.int32), np.zeros((count, 5), np.int64)
+        _measure(labels, table)  # OpenCV's own statistics take five times as long: they measure the paper too
+        table[:, 2:4] -= table[:, :2]
+        return cls(labels, table[1:, :4], table[1:, 4])
 
     def window(self, index: int) -> tuple[slice, slice]:
         left, top, width, height = self.boxes[index].tolist()
@@ -40,12 +42,32 @@ class Blobs:
         )
 
 
+@kernel
+def _measure(labels: Ints, table: Ints) -> None:
+    """Fill `table`, which starts as zeros, with each label's left, top, right, bottom and area."""
+    for y in range(labels.shape[0]):
+        for x in range(labels.shape[1]):
+            label = labels[y, x]
+            if label:
+                if not table[label, 4]:
+                    table[label, 0], table[label, 1] = x, y
+                table[label, 0], table[label, 2] = min(table[label, 0], x), max(table[label, 2], x + 1)
+                table[label, 3] = y + 1
+                table[label, 4] += 1
+
+
 def pen_width(ink: Bytes) -> float:
-    """The usual width of a stroke in pixels, as twice the ink's area over its outline; 0 with no ink."""
-    step = 1 + 2 * (min(ink.shape) > 600)
-    rows, columns = ink[::step] > 100, ink[:, ::step] > 100
-    outline = np.count_nonzero(rows[:, 1:] != rows[:, :-1]) + np.count_nonzero(columns[1:] != columns[:-1])
-    return max(1.0, 2.3 * np.count_nonzero(rows) / outline) if outline else 0.0
+    """The usual width of a stroke in pixels, from the runs of ink that cross one; 0 with no ink."""
+    step = 1 + ink.size // 250_000
+    ways = [
+        np.diff(np.ascontiguousarray(way[::step]) > 100, prepend=False, append=False) for way in (ink, ink.T)
+    ]
+    runs = np.concatenate([np.diff(np.flatnonzero(edges))[::2] for edges in ways])
+    if not len(runs):
+        return 0.0
+    # Neither many specks nor a few long runs, along strokes or through shadows, should count for much.
+    usual = weighted_median(runs, np.minimum(runs, 5))
+    return 0.85 * float(runs[(runs <= 1.5 * usual) & (runs >= usual / 2)].mean())
 
 
 def weighted_median(values: Floats | Ints, weights: Floats | Ints) -> float:

@@ -24,40 +24,68 @@ def find_boxes(ink: Bytes, pen: float, writing: float) -> Floats:
     step = 2 if min(ink.shape) > 600 and pen > 2 else 1
     mask = (shrink(ink, step) > FAINT * 0.8).view(np.uint8)
     taken = np.zeros(mask.shape, bool)
-    found = [np.zeros((0, 4))]
-    for gap in (1, 3 + 2 * pen / step, 4 + 4 * pen / step):  # solid lines, then dotted, then dashed
-        level, upright = closed(mask, 1, gap), closed(mask, gap, 1)
-        holes = _holes(level | upright, max(SMALLEST, 0.55 * writing) / step)
+    found: list[Floats] = [np.zeros((0, 4))]
+    smallest = max(SMALLEST, 0.55 * writing) / step
+    dots = _dots(mask, max(4 * pen, 0.3 * writing) / step)
+    for gap in (1, 2 + 2 * pen / step, 4 + 4 * pen / step) if dots.any() else (1,):  # solid, dotted, dashed
+        holes = _holes(grown(mask, 3, 3) | grown(dots, gap, gap), smallest, spread=0.4 * gap + 1)
         for _ in range(MOST_SIZES):
-            holes = holes[~_at_centres(taken, holes)]
+            holes = holes[~_touching(taken, holes) & (holes[:, 2:].min(axis=1) >= smallest)]
             alike = _commonest_size(holes)
-            if alike.sum() < 2:
+            if alike.sum() < 2 or not _in_company(holes[alike], reach=3.3).any():
                 break
-            cells = _walled(level, upright, holes[alike])
-            cells = cells[~_at_centres(taken, cells)]
+            cells = _walled(closed(mask, 1, gap + 1), closed(mask, gap + 1, 1), holes[alike])
+            cells = cells[~_touching(taken, cells)]
             cells = cells[_in_company(cells)]
             for left, top, width, height in cells.astype(int).tolist():
                 taken[max(top, 0) : top + height + 1, max(left, 0) : left + width + 1] = True
-            found.append(cells)
+            if len(cells):  # much smaller holes than these are gaps between cells, or the writing's own
+                smallest = max(smallest, 0.65 * float(cells[0, 2:].min()))
+                found.append(cells)
             holes = holes[~alike]
-    return np.vstack(found) * step + np.array([1, 1, 0, 0]) * (step - 1) / 2
+        if len(found) > 1:  # bridging wider gaps makes false holes between true cells
+            smallest = max(smallest, 0.85 * float(found[1][0, 2:].min()))
+    return np.asarray(np.vstack(found) * step + np.array([1, 1, 0, 0]) * (step - 1) / 2)
 
 
-def _at_centres(flags: Flags, boxes: Floats | Ints) -> Flags:
-    xs, ys = (boxes[:, :2] + boxes[:, 2:] / 2).astype(int).T
-    return np.asarray(flags[ys, xs])
+def cell_at(cells: Floats, points: Floats) -> Ints:
+    """The index of the cell that each point lies in, or -1."""
+    corners = np.rint(np.hstack([cells[:, :2], cells[:, :2] + cells[:, 2:]]) / 3).astype(int).clip(0)
+    home = np.full(corners[:, :1:-1].max(axis=0) + 1, -1)
+    for number, (left, top, right, bottom) in enumerate(corners.tolist()):
+        home[top:bottom, left:right] = number
+    xs, ys = (points / 3).astype(int).clip(0, np.array(home.shape[::-1]) - 1).T
+    return np.asarray(home[ys, xs])
 
 
-def _holes(mask: Bytes, smallest: float) -> Floats:
-    """The boxes of the holes that are square-cornered and of a cell's proportions."""
+def _touching(taken: Flags, boxes: Floats) -> Flags:
+    """Which boxes reach well into the area that is taken."""
+    inside = boxes[:, None, :2] + boxes[:, None, 2:] * np.array(
+        [[0.2, 0.2], [0.8, 0.2], [0.2, 0.8], [0.8, 0.8]]
+    )
+    xs, ys = inside.astype(int).clip(0, np.array(taken.shape[::-1]) - 1).T
+    return np.asarray(taken[ys, xs].any(axis=0))
+
+
+def _dots(mask: Bytes, largest: float) -> Bytes:
+    """The small blobs of `mask`, if there are enough to make the walls of a few cells."""
+    blobs = Blobs.of(mask)
+    small = blobs.boxes[:, 2:].max(axis=1) <= largest
+    return (
+        np.append(False, small).view(np.uint8).take(blobs.labels) if small.sum() > 30 else np.zeros_like(mask)
+    )
+
+
+def _holes(mask: Bytes, smallest: float, spread: float) -> Floats:
+    """The square-cornered holes of a cell's proportions, each widened to the middle of walls `spread` thick."""
     holes = []
-    for outline in cv2.findContours(grown(mask, 3, 3), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        left, top, width, height = cv2.boundingRect(outline)
-        if min(width, height) + 3 < smallest or not ASPECTS[0] < width / height < ASPECTS[1]:
+    for outline in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if cv2.contourArea(outline, oriented=True) < 0.4 * smallest**2:  # an outer outline's is negative
             continue
-        is_hole = cv2.contourArea(outline, oriented=True) > 0
-        if is_hole and cv2.contourArea(cv2.convexHull(outline)) > 0.93 * (width - 1) * (height - 1):
-            holes.append((left - 1.5, top - 1.5, width + 2, height + 2))
+        left, top, width, height = cv2.boundingRect(outline)
+        square_cornered = cv2.contourArea(cv2.convexHull(outline)) > 0.93 * (width - 1) * (height - 1)
+        if square_cornered and ASPECTS[0] < width / height < ASPECTS[1]:
+            holes.append((left - spread, top - spread, width - 1 + 2 * spread, height - 1 + 2 * spread))
     return np.array(holes).reshape(-1, 4)
 
 
@@ -94,16 +122,10 @@ def _walled(level: Bytes, upright: Bytes, holes: Floats) -> Floats:
     centres = (places[:, :2] + places[:, 2:] / 2) * step - 0.5
     cells = np.hstack([centres - (width / 2, height / 2), np.tile((width, height), (len(centres), 1))])
     # A whole hole gives its cell's place exactly.
-    hole_at = np.zeros((level.shape[0] // 4 + 1, level.shape[1] // 4 + 1), np.int32)
-    for number, (left, top, wide, high) in enumerate((holes / 4).tolist(), 1):
-        hole_at[
-            int(top + high / 3) : int(top + high * 2 / 3) + 1,
-            int(left + wide / 3) : int(left + wide * 2 / 3) + 1,
-        ] = number
-    own = hole_at[(centres[:, 1] / 4).astype(int), (centres[:, 0] / 4).astype(int)]
-    walled = holes[np.unique(own[own > 0]) - 1]
+    own = cell_at(holes, centres)
+    walled = holes[np.unique(own[own >= 0])]
     return (
-        _apart(np.vstack([walled, cells[own == 0]]), len(walled))
+        _apart(np.vstack([walled, cells[own < 0]]), len(walled))
         if 2 * len(walled) > len(holes)
         else cells[:0]
     )
@@ -118,12 +140,13 @@ def _apart(cells: Floats, sure: int) -> Floats:
     return cells[keep]
 
 
-def _in_company(cells: Floats) -> Flags:
-    """Which cells have another in their row or column; none, if they are as scattered as the holes of letters."""
+def _in_company(cells: Floats, reach: float = 2.2) -> Flags:
+    """Which cells have another within `reach` cells; none, if they are scattered like letters' holes."""
     neighbours = np.zeros(len(cells), np.int64)
     for start in range(0, len(cells), 256):
         some = cells[start : start + 256, None]
         across, down = (np.abs(some[..., axis] - cells[:, axis]) / some[..., axis + 2] for axis in (0, 1))
-        near = ((across < 2.2) & (down < 0.2)) | ((across < 0.2) & (down < 1.7))
+        near = ((across < reach) & (down < 0.2)) | ((across < 0.2) & (down < reach - 0.5))
         neighbours[start : start + 256] = near.sum(axis=1) - 1
-    return (neighbours > 0) & (neighbours.sum() >= min(1.5 * len(cells), 2 * len(cells) - 2))
+    orderly = neighbours.sum() >= min(1.5 * len(cells), 2 * len(cells) - 2)
+    return np.asarray((neighbours > 0) & orderly)

@@ -1,10 +1,13 @@
 """Tells at a glance whether a picture holds one character, so that it need not be searched for lines."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 
-from bukva.arrays import Bytes, Ints
+from bukva.arrays import Bytes
 from bukva.imaging.ink import page_ink, shrink
+from bukva.results import Box
 
 TINY = 28  # pixels; no two characters can be read in less
 CROP = 200  # pixels; a picture up to this size is lit evenly
@@ -15,7 +18,7 @@ MOST_CROSSINGS = 5  # strokes that a straight line through one character meets, 
 
 def is_lone_glyph(grey: Bytes) -> bool:
     """Whether `grey` is surely one character or a blank crop. If not, `read_page` still reads it rightly."""
-    height, width = grey.shape
+    height, width = map(int, grey.shape)
     if max(height, width) <= TINY and width < 1.5 * height:
         return True
     mask = (
@@ -23,10 +26,8 @@ def is_lone_glyph(grey: Bytes) -> bool:
         if max(height, width) <= CROP
         else _page_mask(grey)
     )
-    boxes = [
-        cv2.boundingRect(line)
-        for line in cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    ]
+    outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = [cast(Box, cv2.boundingRect(outline)) for outline in outlines]
     if not boxes:
         return max(height, width) <= CROP
     size = max(max(box[2:]) for box in boxes)
@@ -46,7 +47,7 @@ def is_lone_glyph(grey: Bytes) -> bool:
 
 
 def _crop_mask(small: Bytes) -> Bytes:
-    _, mask = cv2.threshold(small, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    mask = np.asarray(cv2.threshold(small, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1], np.uint8)
     inner = mask[1:-1, 1:-1]
     dark, inner_dark = np.count_nonzero(mask), np.count_nonzero(inner)
     # Paper is the tone of most of the picture and of most of its edge; bold type tips only the first.
@@ -65,7 +66,7 @@ def _page_mask(grey: Bytes) -> Bytes:
     return (page_ink(small, widest_stroke=1 / 6) > 90).view(np.uint8)
 
 
-def _is_crowded(mask: Bytes, boxes: list[Ints], parts: list[Ints], edges: tuple[int, int, int, int]) -> bool:
+def _is_crowded(mask: Bytes, boxes: list[Box], parts: list[Box], edges: Box) -> bool:
     """Whether the biggest thing on a page is a frame, a table or a drawing, with writing in or around it."""
     left, top, right, bottom = edges
     inside = mask[top:bottom, left:right]
@@ -81,7 +82,7 @@ def _is_crowded(mask: Bytes, boxes: list[Ints], parts: list[Ints], edges: tuple[
     )
 
 
-def _is_one_letter(mask: Bytes, tall: list[Ints]) -> bool:
+def _is_one_letter(mask: Bytes, tall: list[Box]) -> bool:
     """Whether tall pieces make one letter: they overlap, or they are the two halves of Ы."""
     (left, top, width, height), (next_left, _, next_width, next_height) = tall[0], tall[-1]
     if len(tall) > 2:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bukva.arrays import Floats
-from bukva.layout.boxes import find_boxes
+from bukva.layout.boxes import cell_at, find_boxes
 from bukva.layout.combs import find_combs
 from bukva.layout.context import Recogniser, settle
 from bukva.layout.survey import Survey
@@ -16,15 +16,16 @@ from bukva.layout.survey import Survey
 if TYPE_CHECKING:
     from bukva.layout.text import Row
 
-UNRULY = 0.3  # share of characters that straddle a wall or share a cell, above which the cells are just paper
+UNRULY = 0.35  # unruly characters for each filled cell, above which the cells are just paper
 OUTSIDE = 2.0  # characters outside the cells for each one inside, above which the page is text
 
 
 def find_cells(page: Survey) -> list[Floats]:
     """The rows of cells from top to bottom, each (n, 4): x, y, width, height, from left to right."""
     heights = page.blobs.boxes[page.characters, 3]
-    boxes = find_boxes(page.sheet.ink, page.sheet.pen, float(np.median(heights)) if len(heights) else 0)
-    cells = np.vstack([boxes, find_combs(page.sheet.ink, page.ruling.level, boxes)])
+    writing = float(np.median(heights)) if len(heights) else 0
+    boxes = find_boxes(page.sheet.ink, page.sheet.pen, writing)
+    cells = np.vstack([boxes, find_combs(page.sheet.ink, page.ruling.level, boxes, writing)])
     rows: list[list[int]] = []
     ends = np.zeros(len(cells))
     for cell in np.argsort(cells[:, 0]).tolist():
@@ -38,29 +39,47 @@ def find_cells(page: Survey) -> list[Floats]:
     return sorted((cells[row] for row in rows), key=lambda row: float(row[:, 1].mean()))
 
 
-def holds_the_writing(page: Survey, rows: list[Floats]) -> bool:
-    """Whether the page is written one character a cell, unlike squared paper or a table of words."""
-    cells = np.vstack(rows)
-    boxes = page.blobs.boxes[page.characters]
-    boxes = boxes[boxes[:, 3] > 0.25 * np.median(cells[:, 3])]
-    home = np.full((page.sheet.ink.shape[0] // 4 + 1, page.sheet.ink.shape[1] // 4 + 1), -1)
-    for number, (left, top, width, height) in enumerate((cells / 4).tolist()):
-        home[max(round(top), 0) : round(top + height), max(round(left), 0) : round(left + width)] = number
-    xs, ys = ((boxes[:, :2] + boxes[:, 2:] / 2) / 4).astype(int).T
-    homes = home[ys, xs]
-    outside = np.count_nonzero(homes < 0)
-    boxes, homes = boxes[homes >= 0], homes[homes >= 0]
-    left, right = ((boxes[:, 0] + side * boxes[:, 2] - cells[homes, 0]) / cells[homes, 2] for side in (0, 1))
-    is_wall = (
-        (right - left > 0.92) & (np.abs(left + right - 1) < 0.15) & (boxes[:, 3] > 0.9 * cells[homes, 3])
-    )
-    straddling = (left < -0.15) | (right > 1.15)
-    order = np.lexsort((left, homes))
-    order = order[~is_wall[order]]
-    sharing = (np.diff(homes[order]) == 0) & (left[order][1:] > right[order][:-1] - 0.05)
-    if straddling.sum() + 2 * sharing.sum() > UNRULY * len(boxes) + 1:
-        return False
-    return bool(outside <= OUTSIDE * len(np.unique(homes[~is_wall])) + 0.1 * len(cells))
+@dataclass(frozen=True)
+class Fit:
+    """How the characters of a page lie in its cells."""
+
+    cells: int
+    filled: int  # cells with a character
+    unruly: int  # characters that straddle a wall or share a cell
+    outside: int  # characters in no cell
+
+    @classmethod
+    def of(cls, page: Survey, rows: list[Floats]) -> Fit:
+        cells = np.vstack(rows)
+        boxes = page.blobs.boxes[page.characters]
+        boxes = boxes[boxes[:, 3] > 0.25 * np.median(cells[:, 3])]
+        homes = cell_at(cells, boxes[:, :2] + boxes[:, 2:] / 2)
+        outside = int(np.count_nonzero(homes < 0))
+        boxes, homes = boxes[homes >= 0], homes[homes >= 0]
+        left, right = (
+            (boxes[:, 0] + side * boxes[:, 2] - cells[homes, 0]) / cells[homes, 2] for side in (0, 1)
+        )
+        is_box = (
+            (right - left > 0.92) & (np.abs(left + right - 1) < 0.15) & (boxes[:, 3] > 0.9 * cells[homes, 3])
+        )
+        order = np.lexsort((left, homes))
+        left, right, homes = (values[order[~is_box[order]]] for values in (left, right, homes))
+        straddling = (left < -0.15) | (right > 1.15)
+        sharing = (np.diff(homes) == 0) & (left[1:] > right[:-1] - 0.05)
+        return cls(len(cells), len(set(homes.tolist())), int(straddling.sum() + 2 * sharing.sum()), outside)
+
+    @property
+    def is_grid(self) -> bool:
+        """Whether the page is written one character a cell, unlike squared paper or a table of words."""
+        return (
+            self.unruly <= UNRULY * self.filled + 1
+            and self.outside <= OUTSIDE * self.filled + 0.1 * self.cells
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether reading the cells leaves no word unread."""
+        return self.outside < 3
 
 
 def read_cells(page: Survey, rows: list[Floats], recogniser: Recogniser) -> list[Row]:

@@ -30,4 +30,4 @@ def likelihood(codes: Ints) -> Floats:
 def windows(codes: Ints) -> Ints:
     """(n, 2 * ORDER - 1): each code with the neighbours that bear on it."""
     padded = np.pad(codes, ORDER - 1, constant_values=BREAK)
-    return padded[np.arange(len(codes))[:, None] + np.arange(2 * ORDER - 1)]
+    return np.lib.stride_tricks.sliding_window_view(padded, 2 * ORDER - 1)

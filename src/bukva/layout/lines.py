@@ -129,7 +129,7 @@ def _owners(blobs: Blobs, lines: list[_Line]) -> tuple[Ints, dict[int, Ints]]:
     heights = np.array([line.height for line in lines])
     owners = distances.argmin(axis=0)
     giant = height > 3 * heights[owners]
-    shared = {}
+    shared: dict[int, Ints] = {}
     for blob in np.flatnonzero((height > 1.6 * heights[owners]) & (height < 8 * heights[owners])):
         crossed = np.flatnonzero(distances[:, blob] < height[blob] / 2 / heights - 0.1)
         if len(crossed) > 1 and width[blob] > 0.3 * heights[owners[blob]]:

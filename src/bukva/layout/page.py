@@ -10,9 +10,9 @@ import numpy as np
 from bukva.alphabet import MARKS, Alphabet
 from bukva.arrays import Bytes
 from bukva.layout.context import Recogniser
-from bukva.layout.grid import find_cells, holds_the_writing, read_cells
+from bukva.layout.grid import Fit, find_cells, read_cells
 from bukva.layout.sheet import straight_sheet
-from bukva.layout.survey import survey
+from bukva.layout.survey import Survey
 from bukva.layout.text import Row, read_lines
 from bukva.results import Reading
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from bukva.model.model import Model
 
 ILLEGIBLE = 0.2  # mean confidence of a page's blobs, under which it is a picture and is not read
+CONVINCING = 0.93  # mean confidence at which no other way up is tried
+UPRIGHT = 1.2  # sure characters by which a turned reading must beat the page as it was given
 FEW = 4  # blobs; no one character is in more big pieces
 LARGEST_CROP = 200  # pixels; in a larger picture where no line was found, a mark is not taken for a character
 MOST_BLOBS = 20_000  # of a character's size; an A4 page of small print has 8,000
@@ -39,23 +41,37 @@ def read_page(
     sheet = straight_sheet(grey)
     if sheet is None:
         return Reading("", 1.0, False, (), layout=fallback)
-    page = survey(sheet, model)
+    page = Survey.of(sheet)
+    ways_up, legibility = page.ways_up(model)
     if len(page.characters) > MOST_BLOBS:
         return Reading("", 0.0, True, (), layout=fallback)
+    is_picture = len(page.characters) > 100 and legibility < ILLEGIBLE
+    readings: dict[int, Reading] = {}
+    for turns in ways_up[: 1 if len(page.characters) > 100 else 3]:
+        turned = Survey.of(sheet.turned(turns)) if turns else page
+        readings[turns] = _read_upright(turned, recogniser, layout, is_picture)
+        if readings[turns].confidence > CONVINCING and readings[turns].characters:
+            break
+    reading = readings[max(readings, key=lambda turns: _merit(readings[turns]) + UPRIGHT * (turns == 0))]
+    if layout == "auto" and reading.layout == "text" and len(page.characters) <= FEW:
+        return _as_one_glyph(grey, reading, recogniser) or reading
+    return reading
+
+
+def _read_upright(page: Survey, recogniser: Recogniser, layout: str, is_picture: bool) -> Reading:
     cells = find_cells(page) if layout != "text" else []
-    if cells and (layout == "grid" or holds_the_writing(page, cells)):
-        return _reading(read_cells(page, cells, recogniser), "grid")
-    if len(page.characters) > 100 and page.legibility < ILLEGIBLE:
-        return Reading("", 0.0, True, (), layout=fallback)
-    reading = _reading(read_lines(page, recogniser), "text")
-    if (
-        layout == "auto"
-        and len(page.characters) <= FEW
-        and (lone := _as_one_glyph(grey, reading, recogniser))
-    ):
-        return lone
-    missed = layout == "grid" or (len(page.characters) > 0 and not reading.characters)
-    return replace(reading, doubtful=True) if missed else reading
+    if cells and ((fit := Fit.of(page, cells)).is_grid or layout == "grid"):
+        reading = _reading(read_cells(page, cells, recogniser), "grid")
+        return reading if fit.is_whole else replace(reading, doubtful=True)
+    reading = _reading([] if is_picture else read_lines(page, recogniser), "text")
+    if len(page.characters) and not reading.characters:
+        return replace(reading, confidence=0.0, doubtful=True)
+    return replace(reading, doubtful=True) if layout == "grid" else reading
+
+
+def _merit(reading: Reading) -> float:
+    """Sure characters less unsure ones; marks and 1 prove little, since any stroke makes one."""
+    return sum(2 * one.confidence - 1 for one in reading.characters if one.text.isalnum() and one.text != "1")
 
 
 def _as_one_glyph(grey: Bytes, as_text: Reading, recogniser: Recogniser) -> Reading | None:

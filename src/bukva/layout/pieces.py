@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
-from bukva.arrays import Bytes, Floats, Ints
+from bukva.arrays import Bytes, Flags, Floats, Ints
+from bukva.compiled import kernel
 from bukva.layout.blobs import Blobs, grown, pen_width
 from bukva.layout.lines import HEIGHT, MIDDLE, Strip
 
@@ -15,7 +18,8 @@ if TYPE_CHECKING:
     from bukva.model.model import Model
 
 STROKE = 96  # ink; paler pixels do not join two strokes
-SURE = 0.97  # a blob read as one character this surely, and of ordinary width, is left whole
+SURE = 0.93  # a blob read as one character this surely, and of ordinary width, is left whole
+DUST = 0.6  # squares of the pen's width
 NARROWEST = 0.17  # heights between two cuts: the stem of Ы
 BANDS = 6  # levels at which the distance between neighbours is measured
 
@@ -29,44 +33,72 @@ class Pieces:
     edges: Ints  # (n, 4) left, top, right, bottom on the strip, in pixels
     areas: Floats  # in squares of the pen's width
     blobs: Ints  # the blob that each was cut from
+    wholes: Flags  # those that are surely a character
     cuts: Floats  # pen widths of ink cut through on its left; 0 where it begins a blob
     outlines: Floats  # (n, 2, BANDS) leftmost and rightmost ink at each level
     on_sheet: Floats  # (n, 4) left, top, right, bottom
+    usual_width: float  # of a character
 
-    def glyph(self, start: int, stop: int, edges: list[int]) -> Bytes:
-        """The ink of the pieces from `start` up to `stop`, which lie within `edges`."""
-        left, top, right, bottom = edges
-        window = slice(max(top - 1, 0), bottom + 1), slice(max(left - 1, 0), right + 1)
-        labels = self.labels[window]
-        return np.asarray(self.ink[window] * ((labels > start) & (labels <= stop)))
+    @cached_property
+    def severed(self) -> Flags:
+        """Those that are only part of a blob."""
+        return np.asarray(np.bincount(self.blobs)[self.blobs] > 1)
+
+    def glyphs(self, spans: Ints, edges: Ints) -> list[Bytes]:
+        """The ink of the pieces from each span's start up to its stop, which lie within its `edges`."""
+        windows = (edges + np.array([-1, -1, 1, 1])).clip(0, self.ink.shape[::-1] * 2)
+        sizes = windows[:, 2:] - windows[:, :2]
+        stops = sizes.prod(axis=1).cumsum()
+        pixels = np.zeros(stops[-1], np.uint8)
+        _copy_spans(self.ink, self.labels, np.hstack([spans, windows]), pixels)
+        places = zip(stops.tolist(), sizes.tolist(), strict=True)
+        return [
+            pixels[stop - width * height : stop].reshape(height, width) for stop, (width, height) in places
+        ]
+
+
+@kernel
+def _copy_spans(ink: Bytes, labels: Ints, spans: Ints, pixels: Bytes) -> None:
+    at = 0
+    for span in spans:  # start, stop, left, top, right, bottom
+        for y in range(span[3], span[5]):
+            for x in range(span[2], span[4]):
+                pixels[at] = ink[y, x] * ((labels[y, x] > span[0]) & (labels[y, x] <= span[1]))
+                at += 1
 
 
 def cut_pieces(strip: Strip, model: Model) -> Pieces | None:
     """The pieces of `strip`; None if it holds only dust."""
     pen = min(max(pen_width(strip.ink), 1.5), HEIGHT / 5)
     blobs = Blobs.of(strip.ink > STROKE)
-    labels = blobs.labels * np.append(False, blobs.areas > max(0.3 * pen**2, 3)).take(blobs.labels)
+    above = blobs.boxes[:, 1] + blobs.boxes[:, 3] < MIDDLE - 0.45 * HEIGHT  # where the dots of Ё are
+    dust = blobs.areas < np.where(above, 0.3, DUST) * pen**2
+    labels = np.where(np.append(True, dust), 0, np.arange(len(dust) + 1)).astype(np.uint16).take(blobs.labels)
     parents, cuts = list(range(len(blobs.areas) + 1)), [0.0] * (len(blobs.areas) + 1)
-    for blob in _unsure(strip.ink, blobs, model):
+    widths = np.sort(blobs.boxes[blobs.boxes[:, 3] > 0.7 * HEIGHT, 2]) / HEIGHT
+    usual_width = float(widths[len(widths) * 55 // 100]) if len(widths) else 0.8
+    single = _singleness(strip.ink, blobs, min(usual_width, 1), model)
+    for blob in np.flatnonzero(single < SURE).tolist():
         window = blobs.window(blob)
         own = blobs.labels[window] == blob + 1
-        for column, thickness in _cut_places(own, pen):
+        for column, thickness in _cut_places(strip.ink[window] * own / 255, pen):
             labels[window][:, column:][own[:, column:]] = len(parents)
             parents.append(blob + 1)
             cuts.append(thickness / pen)
 
-    ys, xs = np.nonzero(labels)
+    ys, xs = np.divmod(np.flatnonzero(labels > 0), labels.shape[1])
     if not len(ys):
         return None
-    owners = labels[ys, xs]
-    areas = np.bincount(owners, minlength=len(parents))
+    areas = np.bincount(labels[ys, xs], minlength=len(parents))
     order = np.flatnonzero(areas)
-    order = order[np.argsort(np.bincount(owners, xs)[order] / areas[order])]
+    order = order[np.argsort(np.bincount(labels[ys, xs], xs)[order] / areas[order])]
     rank = np.zeros(len(parents), np.uint16)
     rank[order] = np.arange(1, len(order) + 1)
-    owners = rank[owners].astype(np.int64) - 1
+    owners = rank[labels[ys, xs]].astype(np.int64) - 1
     labels = rank.take(labels)
-    labels = np.where(labels, labels, grown(labels, 3, 3))  # the soft edges of strokes go with them
+    labels = np.where(
+        labels, labels, cv2.dilate(labels, np.ones((3, 3)))
+    )  # the soft edges of strokes go with them
 
     low, high = _extents(owners, len(order), [xs, ys, strip.xs[ys, xs], strip.ys[ys, xs]])
     edges = np.stack([low[0], low[1], high[0] + 1, high[1] + 1], axis=1).astype(np.int64)
@@ -79,9 +111,11 @@ def cut_pieces(strip: Strip, model: Model) -> Pieces | None:
         edges,
         areas[order] / pen**2,
         np.array(parents)[order],
+        single[np.array(parents)[order] - 1] >= SURE,
         np.array(cuts)[order],
         outlines.reshape(2, -1, BANDS).transpose(1, 0, 2) / HEIGHT,
         np.stack([low[2], low[3], high[2] + 1, high[3] + 1], axis=1),
+        usual_width if len(widths) >= 5 else max(usual_width, 0.9),
     )
 
 
@@ -94,22 +128,22 @@ def _extents(groups: Ints, count: int, columns: list[Ints | Floats]) -> tuple[Fl
     return low, high
 
 
-def _unsure(ink: Bytes, blobs: Blobs, model: Model) -> list[int]:
-    """The blobs that may be more than one character."""
+def _singleness(ink: Bytes, blobs: Blobs, usual_width: float, model: Model) -> Floats:
+    """How surely each blob is one whole character; NaN for those too small to be, or to need cutting."""
     width, height = blobs.boxes[:, 2:].T / HEIGHT
-    wide = np.flatnonzero((width > 0.55) & (height > 0.5))
-    if not len(wide):
-        return []
-    scores = model.score_ink([blobs.crop(ink, blob) for blob in wide])
-    single = scores[:, : len(model.labels)].sum(axis=1)
-    ordinary = width[wide] < 1.35 * min(float(np.median(width[wide])), 1.0)
-    return [int(blob) for blob in wide[(single < SURE) | ~ordinary]]
+    wide = (width > 0.7 * usual_width) & (height > 0.5)
+    ordinary = np.flatnonzero(wide & (width < 1.3 * usual_width))
+    single = np.where(wide, 0, np.nan)
+    if len(ordinary):
+        scores = model.score_ink([blobs.crop(ink, blob) for blob in ordinary.tolist()])
+        single[ordinary] = scores[:, : len(model.labels)].sum(axis=1)
+    return single
 
 
-def _cut_places(own: np.ndarray[tuple[int, ...], np.dtype[np.bool_]], pen: float) -> list[tuple[int, float]]:
+def _cut_places(own: Floats, pen: float) -> list[tuple[int, float]]:
     """Columns where a blob is thin or pinched, from left to right, each with the ink that lies in it."""
     thickness = own.sum(axis=0)
-    spread = len(own) - own.argmax(axis=0) - own[::-1].argmax(axis=0)
+    spread = len(own) - (own > 0).argmax(axis=0) - (own[::-1] > 0).argmax(axis=0)
     cost = np.convolve(thickness + 0.25 * spread, (0.25, 0.5, 0.25), mode="same")
     # Along a level stroke every column costs the same: prefer its ends, where it meets the next letter.
     cost -= 0.1 * np.minimum(grown(thickness.astype(np.uint8)[None], 1, pen + 3)[0] - thickness, 2 * pen)

@@ -8,13 +8,13 @@ import numpy as np
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.compiled import kernel
 from bukva.imaging.ink import page_ink, shrink
-from bukva.layout.blobs import pen_width
+from bukva.layout.blobs import Blobs, grown, opened, pen_width
 
 WORKING_PIXELS = 5e6  # a picture of four times this area is halved first; A4 at 300 dpi is left alone
 WORKING_PEN = 3.5  # pixels; thicker strokes show nothing more, so their page is shrunk
 MAX_SLOPE = 0.23  # 13 degrees of skew
 MAX_CONVERGENCE = 0.16  # change of scale from the middle of a photographed page to its edge
-SHORTEST = 60  # pen widths; in less ink than this, slant cannot be told from skew
+SHORTEST = 45  # pen widths; in less ink than this, slant cannot be told from skew
 WIDEST_STROKE = 70  # pixels, in a word that fills the picture; anything wider is shadow
 GRAINY = 0.04  # share of the ink in lone pixels above which the page is smoothed first
 MARGIN = 16  # pixels of paper around the ink
@@ -34,7 +34,7 @@ class Sheet:
         if not turns:
             return self
         back = np.array([[0, -1, self.ink.shape[1] - 1], [1, 0, 0], [0, 0, 1]])
-        ink = np.asarray(cv2.rotate(self.ink, cv2.ROTATE_90_COUNTERCLOCKWISE))
+        ink = np.asarray(cv2.rotate(self.ink, cv2.ROTATE_90_COUNTERCLOCKWISE), np.uint8)
         return Sheet(ink, self.pen, self.to_picture @ back, self.picture_size).turned(turns - 1)
 
     def picture_boxes(self, boxes: Ints | Floats) -> Ints:
@@ -50,14 +50,11 @@ class Sheet:
 def straight_sheet(grey: Bytes) -> Sheet | None:
     """The ink of `grey` without skew or perspective, though perhaps on its side; None if it is blank."""
     working = shrink(grey, int((grey.size / WORKING_PIXELS) ** 0.5))
-    longer = max(working.shape)
-    widest = float(np.clip(WIDEST_STROKE / longer, 1 / 30, 1 / 5))
-    ink = page_ink(working, widest)
-    if _is_grainy(ink):
-        ink = page_ink(np.asarray(cv2.GaussianBlur(working, (0, 0), 1.0)), widest)
+    ink = _clean_ink(working)
     pen = pen_width(ink)
     if not pen:
         return None
+    _clear_surround(ink, pen)
     step = grey.shape[1] // ink.shape[1]
     if (further := min(int(pen / WORKING_PEN), min(ink.shape) // 48)) > 1:
         ink, step = shrink(ink, further), step * further
@@ -67,19 +64,45 @@ def straight_sheet(grey: Bytes) -> Sheet | None:
         return None
     points = found.reshape(-1, 2)
     points = points[np.random.default_rng(0).integers(len(points), size=12000)].astype(np.float64)
-    to_ink = _straightening(points, pen)
     left, top, width, height = cv2.boundingRect(found)
+    to_ink = _straightening(points, pen, max(width, height))
     outline = np.array([[left, top], [left + width, top], [left, top + height], [left + width, top + height]])
-    from_ink = np.linalg.inv(to_ink)
-    outline, points = _project(from_ink, outline), _project(from_ink, points)
-    spare = 0.1 * np.ptp(points, axis=0).max()  # the sample may have missed a word
-    low = np.floor(np.maximum(outline.min(axis=0), points.min(axis=0) - 3 * spare)) - MARGIN
-    high = np.minimum(outline.max(axis=0), points.max(axis=0) + 3 * spare) + MARGIN
+    outline = _project(np.linalg.inv(to_ink), outline)
+    low, high = np.floor(outline.min(axis=0)) - MARGIN, outline.max(axis=0) + MARGIN
     to_ink = to_ink @ _moved(low)
     size = (int(high[0] - low[0]), int(high[1] - low[1]))
     straight = cv2.warpPerspective(ink, to_ink, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     enlarged = _moved(np.full(2, (step - 1) / 2)) @ np.diag([step, step, 1.0])
     return Sheet(np.asarray(straight), pen, enlarged @ to_ink, (grey.shape[1], grey.shape[0]))
+
+
+def _clean_ink(grey: Bytes) -> Bytes:
+    widest = float(np.clip(WIDEST_STROKE / max(grey.shape), 1 / 30, 1 / 5))
+    ink = page_ink(grey, widest)
+    if not _is_grainy(ink):
+        return ink
+    smooth = page_ink(np.asarray(cv2.GaussianBlur(grey, (0, 0), 1.0)), widest)
+    return np.asarray(cv2.addWeighted(smooth, 1.4, smooth, 0, -100))  # a dot or two, smoothed, are under 70
+
+
+def _clear_surround(ink: Bytes, pen: float) -> None:
+    """Erase thick dark patches at the picture's edge: the table under a sheet, or the scanner's lid."""
+    step = max(1, round(pen), max(ink.shape) // 700)
+    mask = (shrink(ink, step) > 30).view(np.uint8)
+    thick = opened(mask, 5, 5)
+    if min(mask.shape) < 30 or not thick.any():
+        return
+    patches = Blobs.of(opened(mask, 3, 3))
+    left, top, width, height = patches.boxes.T
+    to_edge = np.minimum.reduce([left, top, mask.shape[1] - left - width, len(mask) - top - height])
+    large = np.maximum(width, height) > 0.15 * min(mask.shape)
+    outer = (to_edge < np.where(large, 0.12 * min(mask.shape), 2)) | (
+        np.maximum(width, height) > max(mask.shape) / 4
+    )
+    solid = np.bincount(patches.labels[thick > 0], minlength=len(outer) + 1)[1:] > 0.4 * patches.areas
+    surround = grown(np.append(False, outer & solid).view(np.uint8).take(patches.labels), 5, 5)
+    if surround.any():
+        ink[cv2.resize(surround, ink.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0] = 0
 
 
 def _is_grainy(ink: Bytes) -> bool:
@@ -99,15 +122,16 @@ def _project(homography: Floats, points: Floats | Ints) -> Floats:
     return np.asarray(placed[..., :2] / placed[..., 2:])
 
 
-def _straightening(points: Floats, pen: float) -> Floats:
-    """The homography from a straight sheet to the page whose ink includes `points`."""
-    low, high = np.percentile(points, (0.2, 99.8), axis=0)
+def _straightening(points: Floats, pen: float, extent: int) -> Floats:
+    """The homography from a straight sheet to the page whose ink, `extent` across, includes `points`."""
+    low, high = np.percentile(points, (2, 98), axis=0)
     radius = float((high - low).max()) / 2
     if 2 * radius < SHORTEST * pen:
         return np.eye(3)
     centre = np.rint((low + high) / 2)
     xs, ys = np.ascontiguousarray(((points - centre) / radius).T)
-    fans = [_fan(xs, ys, radius), _fan(ys, xs, radius)]
+    convergence = min(MAX_CONVERGENCE, 0.45 * radius / extent)  # keeps the horizon off the page
+    fans = [_fan(xs, ys, radius, convergence), _fan(ys, xs, radius, convergence)]
     width, height = high - low
     main = int(height > width if max(width, height) > 3 * min(width, height) else fans[1][2] > fans[0][2])
     if fans[1 - main][2] < 0.12 * fans[main][2] or fans[1 - main][3] < 2:  # no lines run the other way
@@ -116,14 +140,16 @@ def _straightening(points: Floats, pen: float) -> Floats:
     # Its first two columns are the vanishing points of the rows and of the columns.
     homography = np.array([[1, -down, 0], [-across, 1, 0], [-to_right / radius, -to_bottom / radius, 1]])
     homography[:, :2] /= np.hypot(homography[0, :2], homography[1, :2])
-    return _moved(centre) @ homography
+    return np.asarray(_moved(centre) @ homography)
 
 
-def _fan(along: Floats, across: Floats, radius: float) -> tuple[float, float, float, float]:
+def _fan(
+    along: Floats, across: Floats, radius: float, convergence: float
+) -> tuple[float, float, float, float]:
     """Slope and convergence of the lines that the ink gathers on, their sharpness, and how it stands out."""
-    steps = np.array([MAX_SLOPE / 24, MAX_CONVERGENCE / 5])
+    steps = np.array([MAX_SLOPE / 24, convergence / 4])
     best, contrast = np.zeros(2), 0.0
-    for reach, bins, count in (((24, 5), 100, 3000), ((3, 3), 250, 6000), ((3, 3), 600, len(along))):
+    for reach, bins, count in (((24, 4), 100, 2000), ((3, 3), 250, 5000), ((2, 2), 600, len(along))):
         offsets = np.mgrid[-reach[0] : reach[0] + 1, -reach[1] : reach[1] + 1].reshape(2, -1).T
         trials = best + offsets * steps
         sharpness = _sharpness(along[:count], across[:count], trials, min(bins, radius / 2))

@@ -1,5 +1,7 @@
 """Decides which gaps between the characters of a page are spaces."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from bukva.arrays import Flags, Floats, Ints
@@ -11,7 +13,7 @@ from bukva.layout.lattice import Glyph
 USUAL_GAP = 0.25  # inside a word, until the page shows its own
 USUAL_SPACE = 0.5  # that a space adds, likewise
 NARROWEST = 0.4  # a slimmer character, such as 1, is given this much room
-SPELLING_WEIGHT = 0.7
+SPELLING_WEIGHT = 0.6
 SPELLING_LIMIT = 3.0  # natural logarithm of odds: spelling cannot close a wide gap or open a tight one
 CLOSING = ".,:;!?)»%"  # marks that follow a word without a space
 
@@ -19,10 +21,7 @@ CLOSING = ".,:;!?)»%"  # marks that follow a word without a space
 def find_spaces(lines: list[list[Glyph]], recogniser: Recogniser) -> list[Flags]:
     """For each line, whether a space comes before each of its glyphs."""
     gaps = [_gaps(line) for line in lines]
-    plain = [
-        np.array([not (a.mark or b.mark) for a, b in zip(line, line[1:], strict=False)], bool)
-        for line in lines
-    ]
+    plain = [np.array([not (a.mark or b.mark) for a, b in pairwise(line)], bool) for line in lines]
     pooled = np.concatenate([gap[keep] for gap, keep in zip(gaps, plain, strict=True)])
     usual = min(_towards(pooled, USUAL_GAP, 2, 0.42), 0.75)
     spread = 1.48 * _towards(np.abs(pooled - usual), 0.06, 3)

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -130,7 +131,14 @@ def speed() -> Iterator[Row]:
 def _time_one_page() -> None:
     use_one_core()
     template, files = office_scans(5)
-    print(best_time(lambda: [Image.open(file).load() for file in files]) / len(files))
+    decoders = (
+        lambda file: Image.open(file).load(),
+        lambda file: cv2.imread(str(file), cv2.IMREAD_GRAYSCALE),
+    )
+    print(
+        min(best_time(lambda each=each: all(each(f) is not None for f in files)) for each in decoders)
+        / len(files)
+    )
     for keep_images in (False, True):
         reader = Worker(FormReader(load_template(template), bukva.Model.bundled(), keep_images=keep_images))
         print(best_time(lambda reader=reader: [reader.read(Scan(str(file))) for file in files]) / len(files))

@@ -210,7 +210,7 @@ def _correlate(blank: Bytes, unwritten: Bytes, anchors: Ints, scan: Floats) -> F
         sums = np.zeros((3, 2 * SEARCH + 1, _LANES), np.float32)
         count = total = squares = 1e-6
         for y in range(top, min(top + height, blank.shape[0])):
-            for x in range(left + y % 2, min(left + width, blank.shape[1]), 2):  # blurred: half will do
+            for x in range(left + y % 3, min(left + width, blank.shape[1]), 3):  # blurred: a third will do
                 if unwritten[y, x]:
                     ours = np.float32(blank[y, x])
                     count, total, squares = count + 1, total + float(ours), squares + float(ours) ** 2

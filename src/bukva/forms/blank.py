@@ -17,7 +17,7 @@ from bukva.layout.cells import crop, cut_cells
 FINE = 8  # pixels a mm at which cells are read: about 200 dpi
 COARSE = 4  # pixels a mm at which pages are aligned
 SEARCH = 10  # coarse pixels around its expected place in which an anchor is looked for: under half a pitch
-ANCHORS = 36  # of print, and as many again of cells; more cost time and add nothing
+ANCHORS = 32  # of print, and as many again of cells; more cost time and add nothing
 SNAP = 1.5  # mm by which a field measured with a ruler may miss its printed cells
 WIDEST_BLOT = 14  # mm; anything dark and wider is a shadow
 FULL_INK = 200  # of 255: the share of the light that a ballpoint takes away
@@ -85,12 +85,12 @@ def pixels(size: tuple[float, float], scale: int) -> tuple[int, int]:
 def form_ink(grey: Bytes, scale: int) -> Bytes:
     """The ink of a scan with `scale` pixels a mm. Unlike `page_ink`, it stretches no contrast: on a form
     with little writing, that would make strokes of the paper's grain."""
-    light = paper_level(shrink(grey, scale // 2), 2 * WIDEST_BLOT)
+    light = paper_level(shrink(shrink(grey, 2), scale // 4), 2 * WIDEST_BLOT)
     darkness = darkness_on(grey, cast(Bytes, cv2.resize(light, grey.shape[::-1])))
     low, middle = np.quantile(darkness[::9, ::9], (0.15, 0.45))
     floor = min(middle + max(3 * (middle - low), 8), FULL_INK / 2)
-    levels = (np.arange(256) - floor) * 255 / (FULL_INK - floor)
-    return cast(Bytes, cv2.LUT(darkness, levels.clip(0, 255).astype(np.uint8)))
+    gain = 255 / (FULL_INK - floor)
+    return cast(Bytes, cv2.addWeighted(darkness, gain, darkness, 0, -floor * gain))
 
 
 def softened(ink: Bytes) -> Bytes:

@@ -67,9 +67,7 @@ class FormReader:
         spans = [range(*ends) for ends in pairwise(accumulate((len(f.cells) for f in fields), initial=0))]
         rectangles, cells = _cut(scanned, placement, blank, page)
         may_fade = placement.same_print and (scanned.dithered or bool(self.template.background))
-        lost = _lost_cells(cells.border, blank.borders, may_fade)
-        if scanned.dithered:  # a threshold takes out a stretch of border here and there
-            lost &= np.convolve(lost, (1, 1, 1))[1:-1] > 1
+        lost = _lost_cells(cells.border, blank.borders, may_fade, scanned.dithered)
         lost |= ~scanned.shows(placement.matrix, rectangles)
         absent = [lost[span].mean() > 0.6 for span in spans]
         if sum(absent) > max(1, LOST_FIELDS * len(fields)) or all(absent):
@@ -126,10 +124,14 @@ def cut_part(
     return replace(cells, boxes=cells.boxes + origin)
 
 
-def _lost_cells(seen: Floats, printed: Floats, may_fade: bool) -> Flags:
+def _lost_cells(seen: Floats, printed: Floats, may_fade: bool, bilevel: bool) -> Flags:
     """Which cells' borders are far fainter than those of the rest of the page."""
     visible, kept = printed > 30, seen / printed.clip(1)
     low, usual = np.quantile(kept[visible], (0.3, 0.8)) if visible.any() else (0, 0)
     if may_fade and (usual < 0.3 or low < 0.6 * usual):  # the scanner drops pale or coloured borders
         return np.zeros(len(seen), bool)
-    return cast(Flags, (visible & (kept < 0.2 * max(usual, 0.4))).any(axis=1))
+    faint = kept < 0.2 * max(usual, 0.4)
+    if may_fade and bilevel:  # a threshold takes out a stretch of border here and there
+        lost = (faint | ~visible).all(axis=1) & visible.any(axis=1)
+        return cast(Flags, lost & (np.convolve(lost, (1, 1, 1))[1:-1] > 2))
+    return cast(Flags, (visible & faint).any(axis=1))

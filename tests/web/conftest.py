@@ -22,14 +22,14 @@ title = "Карточка <b>гостя</b>"
 page = [148, 105]
 field = [
     { name = "name", label = "Имя", type = "letters", at = [20, 48], cells = 10 },
-    { name = "born", label = "Дата", type = "date", at = [20, 64] },
+    { name = "born", label = "Дата", type = "date", at = [20, 64], min_confidence = 1 },
     { name = "inn", label = "ИНН", type = "inn", at = [20, 80], cells = 10 },
     { name = "agreed", label = "Да", type = "checkbox", at = [105, 64], cell = [5, 5] },
 ]
 """
 CARDS = {  # fields 2 (no such date) and 7 (a wrong check digit) are the doubtful ones
     "1.png": {"name": "АННА", "born": "55551990", "inn": "7707083893", "agreed": True},
-    "2.png": {"name": "БОРИС", "born": "01021990", "inn": "7707083894", "agreed": False},
+    "2.png": {"name": "БОРИС", "inn": "7707083894", "agreed": False},
 }
 
 

@@ -1,3 +1,4 @@
+import signal
 import socket
 import subprocess
 import sys
@@ -71,19 +72,30 @@ def test_a_body_of_no_stated_length_is_cut_off(client, monkeypatch):
     assert "limit" in refused.json()["detail"]
 
 
-def test_a_large_upload_is_refused_unread_while_others_go_on(plain_server, picture):
-    def announce(length):
-        connection = socket.create_connection(("127.0.0.1", plain_server.port), timeout=60)
-        head = "POST /api/read HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=x"
-        connection.sendall(f"{head}\r\nContent-Length: {length}\r\n\r\n".encode())
-        return connection
+def announce(server, length):
+    """Start an upload, and send none of its body."""
+    connection = socket.create_connection(("127.0.0.1", server.port), timeout=60)
+    head = "POST /api/read HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=x"
+    connection.sendall(f"{head}\r\nContent-Length: {length}\r\n\r\n".encode())
+    return connection
 
-    with announce(1000), announce(guard.MAX_UPLOAD_BYTES + 1) as large:
+
+def test_a_large_upload_is_refused_unread_while_others_go_on(plain_server, picture):
+    with announce(plain_server, 1000), announce(plain_server, guard.MAX_UPLOAD_BYTES + 1) as large:
         assert large.recv(100).startswith(b"HTTP/1.1 413")
         answer = httpx.post(
             f"{plain_server.url}api/read", files={"file": picture("Ж")}, timeout=60, trust_env=False
         )
         assert answer.json()[0]["text"] == "Ж"
+
+
+def test_an_interrupt_ends_the_server_quietly_in_the_middle_of_an_upload(serve):
+    server = serve()
+    with announce(server, 1000):
+        httpx.get(server.url, timeout=60, trust_env=False)
+        server.process.send_signal(signal.SIGINT)
+        assert server.process.wait(60) == 0
+    assert "Traceback" not in server.process.stderr.read()
 
 
 def test_a_wrong_start_is_one_line(plain_server, tmp_path):

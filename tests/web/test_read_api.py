@@ -112,3 +112,11 @@ def test_the_description_matches_the_answer(client):
     assert "multipart/form-data" in described["paths"]["/api/read"]["post"]["requestBody"]["content"]
     (answer,) = client.post("/api/read", data={"bitmap": A}).json()
     assert list(answer) == list(described["components"]["schemas"]["PageReading"]["properties"])
+
+
+def test_reading_stops_when_the_caller_hangs_up(client, picture, monkeypatch):
+    async def hung_up(request):
+        return True
+
+    monkeypatch.setattr(reading.Request, "is_disconnected", hung_up)
+    assert client.post("/api/read", files={"file": picture(*"АБВ", format="tiff")}).status_code == 400

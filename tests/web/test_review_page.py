@@ -36,12 +36,13 @@ def press(page, *keys, typing=""):
 def test_review_by_keyboard_alone(open_review, batch):
     page = open_review()
     expect(page.locator("#reason")).to_have_text("not a real date")
-    expect(page.locator(".letters b, .letters mark")).to_have_text(list("55551990"))
+    expect(page.locator(".letters mark")).to_have_text(list("55551990"))  # this field trusts no character
     press(page, "F2")
     expect(page.locator("#page-picture img")).to_be_visible()
     press(page, "F2", "Enter")
     assert batch.field(BORN).correction == "55551990"
     expect(page.locator("#reason")).to_have_text("wrong check digit")
+    expect(page.locator(".letters b")).to_have_text(list("7707083894"))
 
     press(page, "Enter", typing="123")
     expect(page.locator("#review-message")).to_contain_text("10 or 12 digits")

@@ -5,8 +5,9 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
 from bukva.errors import BukvaError
 from bukva.forms.batch import Batch, Conflict, NotFound
@@ -31,6 +32,7 @@ def create_app(recipes: Recipes, batch: Batch | None, access: Access) -> FastAPI
     app.add_middleware(Guard, access=access)
     app.exception_handler(BukvaError)(_refuse)
     app.exception_handler(RequestValidationError)(_refuse_malformed)
+    app.exception_handler(ClientDisconnect)(lambda *_: Response(status_code=400))  # nobody is listening
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.get("/", include_in_schema=False)
@@ -63,5 +65,5 @@ async def _refuse(_: Request, error: BukvaError) -> JSONResponse:
 
 async def _refuse_malformed(_: Request, error: RequestValidationError) -> JSONResponse:
     first = error.errors()[0]
-    place = [part for part in first["loc"] if isinstance(part, str)][-1]
+    place = [part for part in first["loc"] if isinstance(part, str)][:2][-1]  # "body", then the name
     return JSONResponse({"detail": f"{place}: {first['msg']}"}, 422)

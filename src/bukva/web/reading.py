@@ -4,23 +4,24 @@ import base64
 import io
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter, Form, HTTPException, Path, Query
+from anyio import CapacityLimiter, from_thread, to_thread
+from fastapi import APIRouter, HTTPException, Path, Request
 from fastapi.responses import JSONResponse
 from PIL import Image
+from starlette.requests import ClientDisconnect
 
 from bukva.api.explaining import explain
 from bukva.api.reading import Reader
 from bukva.arrays import Bytes
-from bukva.datasets.letter_table import is_bitmap
 from bukva.errors import InputError, UsageError
 from bukva.features.kinds import Segments
 from bukva.imaging.files import count_pages, load_page
 from bukva.model.stages import Stage
 from bukva.web.recipes import Recipes
-from bukva.web.schemas import Failure, Options, PageReading, Preview, RecipeView, StageView, Upload
+from bukva.web.schemas import Failure, PageReading, Preview, RecipeView, StageView
+from bukva.web.upload import OPENAPI, Source, Upload
 
 MAX_PAGES = 500  # in one answer, which is held in memory
 _READERS = 4  # uploads read at once; the rest wait, which bounds the memory and leaves threads for review
@@ -28,43 +29,34 @@ _PREVIEW_SIDE, _STAGE_SIDE = 1800, 256  # pixels
 _MOST_VALUES = 12  # a longer vector is shown as a picture
 
 Result = TypeVar("Result")
-FormFields = Annotated[Upload, Form(media_type="multipart/form-data")]
-QueryFields = Annotated[Options, Query()]
-
-
-class Source(NamedTuple):
-    content: bytes | str  # a file or a bitmap
-    name: str
 
 
 def routes(recipes: Recipes) -> APIRouter:
     router, limiter = APIRouter(prefix="/api", tags=["read"]), CapacityLimiter(_READERS)
 
-    async def in_thread(
-        work: Callable[[Reader, list[Source]], Result], upload: Upload, query: Options
-    ) -> Result:
-        def start() -> Result:
-            chosen = upload.model_copy(update=query.model_dump(exclude_defaults=True))
-            model = recipes.get(chosen.recipe).model
-            reader = Reader(model, chosen.layout, chosen.alphabet or None, chosen.min_confidence)
-            return work(reader, _sources(upload))
+    async def in_thread(request: Request, work: Callable[[Reader, list[Source]], Result]) -> Result:
+        def start(upload: Upload) -> Result:
+            model = recipes.get(upload.recipe).model
+            reader = Reader(model, upload.layout, upload.alphabet or None, upload.min_confidence)
+            return work(reader, upload.sources())
 
-        return await to_thread.run_sync(start, limiter=limiter)
+        async with request.form() as form:
+            return await to_thread.run_sync(start, Upload.of(request, form), limiter=limiter)
 
-    @router.post("/read", response_model=list[PageReading | Failure])
-    async def read(upload: FormFields, query: QueryFields) -> JSONResponse:
+    @router.post("/read", response_model=list[PageReading | Failure], openapi_extra=OPENAPI)
+    async def read(request: Request) -> JSONResponse:
         """The objects that `bukva read --format json` prints, one a page. 422 if nothing could be read."""
-        return await in_thread(_read, upload, query)
+        return await in_thread(request, lambda reader, sources: _read(reader, sources, request))
 
-    @router.post("/preview/{page}")
-    async def preview(page: Annotated[int, Path(ge=1)], upload: FormFields, query: QueryFields) -> Preview:
+    @router.post("/preview/{page}", openapi_extra=OPENAPI)
+    async def preview(request: Request, page: Annotated[int, Path(ge=1)]) -> Preview:
         """One page's reading, with a picture of the page that any browser can show."""
-        return await in_thread(lambda reader, sources: _preview(reader, sources[0], page), upload, query)
+        return await in_thread(request, lambda reader, sources: _preview(reader, sources[0], page))
 
-    @router.post("/explain")
-    async def stages(upload: FormFields, query: QueryFields) -> list[StageView]:
+    @router.post("/explain", openapi_extra=OPENAPI)
+    async def stages(request: Request) -> list[StageView]:
         """The stages of reading one character, as `bukva read --explain` shows them."""
-        return await in_thread(_explain, upload, query)
+        return await in_thread(request, _explain)
 
     @router.get("/recipes/{name}")
     def recipe(name: str) -> RecipeView:
@@ -77,27 +69,18 @@ def routes(recipes: Recipes) -> APIRouter:
     return router
 
 
-def _sources(upload: Upload) -> list[Source]:
-    if bool(upload.file) == bool(upload.bitmap):
-        raise UsageError("send a picture or a PDF as the multipart field `file`, or else a `bitmap`")
-    if upload.bitmap:
-        if not is_bitmap(upload.bitmap):  # the library would take any other text for a path
-            raise UsageError("a bitmap is rows of 0 and 1 joined by *")
-        return [Source(upload.bitmap, upload.bitmap)]
-    named = [(file, file.filename or "upload") for file in upload.file]
-    return [Source(file.file.read(), f"./{name}" if is_bitmap(name) else name) for file, name in named]
-
-
-def _read(reader: Reader, sources: list[Source]) -> JSONResponse:
+def _read(reader: Reader, sources: list[Source], request: Request) -> JSONResponse:
     if sum(map(_pages, sources)) > MAX_PAGES:
         raise HTTPException(413, f"the upload is past the limit of {MAX_PAGES} pages; use `bukva read`")
-    answers: list[dict[str, Any]] = [
-        {"file": result.file, "error": result.cause}
-        if isinstance(result, InputError)
-        else result[1].to_dict()
-        for content, name in sources
-        for result in reader.read_all([content], name)
-    ]
+    answers: list[dict[str, Any]] = []
+    for content, name in sources:
+        for result in reader.read_all([content], name):
+            if len(answers) > 0 and from_thread.run(request.is_disconnected):
+                raise ClientDisconnect
+            if isinstance(result, InputError):
+                answers.append({"file": result.file, "error": result.cause})
+            else:
+                answers.append(result[1].to_dict())
     if all("error" in answer for answer in answers):
         raise InputError(sources[0].name, answers[0]["error"] if answers else "has no pages")
     return JSONResponse(answers)

@@ -12,6 +12,7 @@ from bukva.datasets.dataset import Dataset
 from bukva.errors import UsageError
 from bukva.features.kinds import Segments
 from bukva.model.model import Model
+from bukva.parallel import serial_blas
 
 SERVED = "default"
 _BUILTIN = {  # recipe: its data and alphabet
@@ -41,7 +42,7 @@ class Recipes:
         if name not in self.names:
             raise UsageError(f"the recipe is one of {', '.join(self.names)}")
         if name not in self._offers:
-            with self._training:
+            with self._training, serial_blas():  # on a busy machine, BLAS threads only wait for each other
                 if name not in self._offers:
                     self._offers[name] = (
                         _train_on_builtin(name) if name in _BUILTIN else _train_on_drawn(name)

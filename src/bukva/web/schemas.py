@@ -2,14 +2,12 @@
 
 from typing import Literal
 
-from fastapi import UploadFile
 from pydantic import BaseModel, ConfigDict, Field
 
 from bukva.forms.batch import Counts, StoredForm
 from bukva.forms.records import FieldReading
 from bukva.forms.template import Kind
 from bukva.results import Box, Character
-from bukva.web.recipes import SERVED
 
 _REVISION = r"^[0-9]{1,18}-[0-9a-f]{8}$"
 
@@ -25,22 +23,6 @@ class About(BaseModel):
     recipes: list[str]
     has_batch: bool
     max_upload_bytes: int
-
-
-class Options(BaseModel):
-    """The options of `bukva read`, in the query or among the form's fields."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    alphabet: list[str] = Field([], description="letters, digits or the characters themselves.")
-    layout: Literal["auto", "glyph", "grid", "text"] = "auto"
-    min_confidence: float | None = Field(None, ge=0, le=1)
-    recipe: str = Field(SERVED, description="One of those that /api/about lists.")
-
-
-class Upload(Options):
-    file: list[UploadFile] = Field([], description="A picture or a PDF; /api/read takes several.")
-    bitmap: str = Field("", max_length=10_000, description="Instead of a file: 0011000*0100100*...")
 
 
 class PageReading(BaseModel):

@@ -15,7 +15,13 @@ from bukva.web.app import create_app
 from bukva.web.guard import Access
 from bukva.web.recipes import SERVED, Recipes
 
-_FAREWELL_SECONDS = 3  # for requests under way at Ctrl+C
+
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Hang up first, so that Ctrl+C does not wait for the rest of a long document."""
+        for connection in list(self.server_state.connections):
+            connection.transport.close()
+        await super().shutdown(sockets)
 
 
 def run(
@@ -34,13 +40,12 @@ def run(
             log_level="error",  # an access log would hold the token
             ws="none",
             proxy_headers=False,
-            timeout_graceful_shutdown=_FAREWELL_SECONDS,
         )
         threading.Thread(target=_warm_up, args=[recipes], daemon=True).start()
         name = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         with suppress(KeyboardInterrupt):
             on_ready(f"http://{name}:{listener.getsockname()[1]}/")
-            uvicorn.Server(config).run([listener])
+            _Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

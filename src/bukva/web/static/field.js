@@ -6,7 +6,7 @@ import { percent, say, sayCause, sayTwin } from "./language.js";
 import { formName } from "./lists.js";
 
 const ZOOM = 1.3; // at most, screen pixels to one of the page
-const LEAST_CELL = 26; // pixels; a field that would be smaller scrolls sideways
+const LEAST_CELL = 28; // pixels; a field that would be smaller scrolls sideways
 
 const pageImage = (form, page) => loadImage(`/api/batch/forms/${form.id}/pages/${page}`, formName(form));
 

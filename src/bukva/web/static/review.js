@@ -54,6 +54,7 @@ async function open(path, draft) {
   $("progress").value = counts.doubtful ? 1 - counts.pending / counts.doubtful : 1;
   $("failed-count").textContent = counts.failed || "";
   if (form) showField(form, field, image, draft);
+  $("work").scrollIntoView({ block: "nearest" });
   listFields(view?.fields ?? [], field?.id, go);
   listForms(form?.id, go);
 }

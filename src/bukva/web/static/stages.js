@@ -18,7 +18,7 @@ function panel({ key, kind, detail, size, picture, values }) {
   const title = [say(`stage.${key}`), detail && say(detail)].filter(Boolean).join(", ");
   const body = values.length
     ? fillBars(element("div", { className: "bars" }), values, [])
-    : element("img", { src: picture, alt: title, className: kind });
+    : element("img", { src: picture, alt: title, className: `${kind} ${key}` });
   return element("li", {}, element("p", {}, title, " ", element("small", {}, `(${size.join("×")})`)), body);
 }
 

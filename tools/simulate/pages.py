@@ -133,7 +133,7 @@ def written_page(
         wander = np.cumsum(rng.normal(0, 0.015 * height, len(line))) * (1 if paper == "plain" else 0.3)
         for character, drift in zip(line, wander, strict=True):
             if character == " ":
-                x += rng.uniform(0.4, 0.9) * height
+                x += rng.uniform(0.2, 0.75) * height
                 continue
             size = round(height * rng.normal(1, 0.05))
             glyph = hand(character, size, rng) if character in LETTERS + DIGITS else _mark(character, size)

@@ -11,6 +11,7 @@ from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.imaging.ink import shrink
 from bukva.layout.blobs import Blobs, closed, grown
 from bukva.layout.rules import FAINT
+from bukva.layout.sheet import MARGIN
 
 SMALLEST = 16  # pixels a side: under 3 mm at 150 dpi
 ASPECTS = (0.45, 1.9)  # width over height of a cell for one character
@@ -23,12 +24,19 @@ def find_boxes(ink: Bytes, pen: float, writing: float) -> Floats:
     """(n, 4) x, y, width and height along the middles of the walls of cells fit for `writing` pixels."""
     step = 2 if min(ink.shape) > 600 and pen > 2 else 1
     mask = (shrink(ink, step) > FAINT * 0.8).view(np.uint8)
+    _close_cropped_table(mask, MARGIN // step)
     taken = np.zeros(mask.shape, bool)
     found: list[Floats] = [np.zeros((0, 4))]
     smallest = max(SMALLEST, 0.55 * writing) / step
     dots = _dots(mask, max(4 * pen, 0.3 * writing) / step)
     for gap in (1, 2 + 2 * pen / step, 4 + 4 * pen / step) if dots.any() else (1,):  # solid, dotted, dashed
         holes = _holes(grown(mask, 3, 3) | grown(dots, gap, gap), smallest, spread=0.4 * gap + 1)
+        if (
+            len(holes)
+            and (holes[:, 2:] > 0.8 * (np.array(mask.shape[::-1]) - 2 * MARGIN / step)).all(axis=1).any()
+        ):
+            found.append(holes[[holes[:, 2].argmax()]])  # the whole picture is one box
+            break
         for _ in range(MOST_SIZES):
             holes = holes[~_touching(taken, holes) & (holes[:, 2:].min(axis=1) >= smallest)]
             alike = _commonest_size(holes)
@@ -46,6 +54,16 @@ def find_boxes(ink: Bytes, pen: float, writing: float) -> Floats:
         if len(found) > 1:  # bridging wider gaps makes false holes between true cells
             smallest = max(smallest, 0.85 * float(found[1][0, 2:].min()))
     return np.asarray(np.vstack(found) * step + np.array([1, 1, 0, 0]) * (step - 1) / 2)
+
+
+def _close_cropped_table(mask: Bytes, margin: int) -> None:
+    """Give an outer border to a table whose lines run off the picture."""
+    inner = mask[margin:-margin, margin:-margin]
+    if min(inner.shape) < 3 * SMALLEST:
+        return
+    middles = (way[len(way) // 8 : -len(way) // 8, :: 1 + way.shape[1] // 100] for way in (inner, inner.T))
+    if all(((way[1:] | way[:-1]).mean(axis=1) > 0.97).any() for way in middles):
+        inner[[0, -1]] = inner[:, [0, -1]] = 1
 
 
 def cell_at(cells: Floats, points: Floats) -> Ints:

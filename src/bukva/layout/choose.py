@@ -21,25 +21,23 @@ def is_lone_glyph(grey: Bytes) -> bool:
     height, width = map(int, grey.shape)
     if max(height, width) <= TINY and width < 1.5 * height:
         return True
-    mask = (
-        _crop_mask(shrink(grey, 1 + (min(height, width) > 80)))
-        if max(height, width) <= CROP
-        else _page_mask(grey)
-    )
+    is_crop = max(height, width) <= CROP
+    mask = _crop_mask(shrink(grey, 1 + (min(height, width) > 80))) if is_crop else _page_mask(grey)
     outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     boxes = [cast(Box, cv2.boundingRect(outline)) for outline in outlines]
-    if not boxes:
-        return max(height, width) <= CROP
-    size = max(max(box[2:]) for box in boxes)
-    if size < 0.04 * max(mask.shape):  # a page of print, of which a thumbnail shows only crumbs
-        return max(height, width) <= CROP
+    size = max((max(box[2:]) for box in boxes), default=0)
+    if size < 0.04 * max(mask.shape):  # of a page of print, a thumbnail shows only crumbs
+        return is_crop
     parts = sorted(box for box in boxes if max(box[2:]) > 0.4 * size)
     left, top = parts[0][0], min(box[1] for box in parts)
     right, bottom = max(box[0] + box[2] for box in parts), max(box[1] + box[3] for box in parts)
     if right - left > WIDEST * (bottom - top) or bottom - top > 1.8 * size or len(parts) > 5:
         return False
-    if max(height, width) > CROP and _is_crowded(mask, boxes, parts, (left, top, right, bottom)):
+    if not is_crop and _is_crowded(mask, boxes, parts, (left, top, right, bottom)):
         return False
+    _, _, wide, high = box = max(parts, key=lambda part: part[2] * part[3])
+    if 2 * wide > high > 20 and cv2.contourArea(outlines[boxes.index(box)]) > 0.93 * (wide - 1) * (high - 1):
+        return is_crop and cv2.countNonZero(mask) > 0.4 * wide * high  # a frame, unless it is bold type
     # A slim stroke at the picture's edge is a neighbour's.
     tall = [box for box in parts if box[3] > 0.6 * (bottom - top)]
     inner = [box for box in tall if 3 * box[2] > box[3] or (box[0] > 0 and box[0] + box[2] < mask.shape[1])]
@@ -58,12 +56,13 @@ def _crop_mask(small: Bytes) -> Bytes:
 def _page_mask(grey: Bytes) -> Bytes:
     step = max(1, max(grey.shape) // (2 * THUMBNAIL))
     small = shrink(np.ascontiguousarray(grey[::step, ::step]), 1 + (max(grey.shape) > 1.5 * THUMBNAIL))
-    middling = np.abs(small - (int(small.min()) + int(small.max())) / 2) < 0.3 * np.ptp(small)
-    if (
-        np.count_nonzero(middling) < 0.05 * small.size and np.ptp(small) > 128
-    ):  # black and white, with no shadow
+    low, span = int(small.min()), int(np.ptp(small))
+    greys = np.count_nonzero((small > low + 0.12 * span) & (small < low + 0.88 * span))
+    if span > 128 and greys < 0.07 * small.size:  # black and white, with no shadow
         return _crop_mask(small)
-    return (page_ink(small, widest_stroke=1 / 6) > 90).view(np.uint8)
+    mask = (page_ink(small, widest_stroke=1 / 6) > 90).view(np.uint8)
+    edge = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
+    return mask if edge.mean() < 0.02 else np.zeros_like(mask)  # the table around a sheet is no character
 
 
 def _is_crowded(mask: Bytes, boxes: list[Box], parts: list[Box], edges: Box) -> bool:
@@ -74,12 +73,8 @@ def _is_crowded(mask: Bytes, boxes: list[Box], parts: list[Box], edges: Box) -> 
     others = sum(box[3] > 2 and box[2] * box[3] > 8 for box in boxes) - len(parts)
     filled = np.count_nonzero(inside) / inside.size
     sheet = filled > 0.75 and 3 * inside.shape[1] > len(inside)
-    return bool(
-        filled < 0.03
-        or sheet
-        or others > 3
-        or max(np.percentile(way, 85) for way in crossings) >= MOST_CROSSINGS
-    )
+    busy = max(np.percentile(way, 85) for way in crossings) >= MOST_CROSSINGS
+    return bool(filled < 0.03 or sheet or others > 3 or busy)
 
 
 def _is_one_letter(mask: Bytes, tall: list[Box]) -> bool:

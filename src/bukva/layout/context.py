@@ -10,7 +10,6 @@ import numpy as np
 from bukva.alphabet import DIGITS, LETTERS, TWINS, Alphabet
 from bukva.arrays import Flags, Floats, Ints
 from bukva.layout import letters
-from bukva.model.decision import pooling
 from bukva.results import Character
 
 if TYPE_CHECKING:
@@ -37,20 +36,25 @@ class Recogniser:
 
     @classmethod
     def of(cls, model: Model, wanted: Alphabet, min_confidence: float | None) -> Recogniser:
-        nothing = model.decide(np.zeros((0, len(model.outputs))), wanted, min_confidence)
-        alphabet = nothing.alphabet
+        each = model.decide(np.eye(len(model.outputs), dtype=np.float32), wanted, min_confidence)
+        alphabet = each.alphabet
         as_letter = {digit: letter for letter, digit in TWINS} | {letter: letter for letter in LETTERS}
         twins = [[alphabet.index(one) for one in pair] for pair in TWINS if set(pair) <= set(alphabet)]
         return cls(
             model,
             alphabet,
-            nothing.min_confidence,
-            pooling(model.outputs, alphabet)[:, :-1],
+            each.min_confidence,
+            each.pooled[:, :-1],
             np.array([label in set(LETTERS) for label in alphabet]),
             np.array([label in set(DIGITS) for label in alphabet]),
             np.array([LETTERS.find(as_letter.get(label, "?")) for label in alphabet]),
             np.array(twins, np.int64).reshape(-1, 2),
         )
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether the user asked for only some of the model's labels."""
+        return len(self.alphabet) < len(self.model.labels)
 
     def pooled(self, shares: Floats) -> Floats:
         """`shares` of the alphabet with each twin holding its pair's whole share."""
@@ -74,7 +78,7 @@ def settle(scores: Floats, starts: Flags, boxes: Ints, recogniser: Recogniser) -
     chosen, seen = settled.argmax(axis=1), recogniser.pooled(shares)
     overruled = (seen.max(axis=1) >= CLEAR) & (seen[np.arange(len(seen)), chosen] < seen.max(axis=1))
     guessed = overruled | (chosen != by_kind.argmax(axis=1))
-    decided = replace(alone, shares=np.hstack([settled, alone.shares[:, -1:]]))
+    decided = replace(alone, pooled=np.hstack([settled, alone.shares[:, -1:]]))
     characters = [decided.character(index, tuple(box)) for index, box in enumerate(boxes.tolist())]
     return [
         replace(one, doubtful=True) if doubt else one for one, doubt in zip(characters, guessed, strict=True)

@@ -17,15 +17,14 @@ if TYPE_CHECKING:
     from bukva.layout.text import Row
 
 UNRULY = 0.35  # unruly characters for each filled cell, above which the cells are just paper
+NOTEBOOK = 700  # cells; so many, mostly empty, are squared paper rather than a form
 OUTSIDE = 2.0  # characters outside the cells for each one inside, above which the page is text
 
 
 def find_cells(page: Survey) -> list[Floats]:
     """The rows of cells from top to bottom, each (n, 4): x, y, width, height, from left to right."""
-    heights = page.blobs.boxes[page.characters, 3]
-    writing = float(np.median(heights)) if len(heights) else 0
-    boxes = find_boxes(page.sheet.ink, page.sheet.pen, writing)
-    cells = np.vstack([boxes, find_combs(page.sheet.ink, page.ruling.level, boxes, writing)])
+    boxes = find_boxes(page.sheet.ink, page.sheet.pen, page.height)
+    cells = np.vstack([boxes, find_combs(page.sheet.ink, page.ruling.level, boxes, page.height)])
     rows: list[list[int]] = []
     ends = np.zeros(len(cells))
     for cell in np.argsort(cells[:, 0]).tolist():
@@ -52,9 +51,9 @@ class Fit:
     def of(cls, page: Survey, rows: list[Floats]) -> Fit:
         cells = np.vstack(rows)
         boxes = page.blobs.boxes[page.characters]
-        boxes = boxes[boxes[:, 3] > 0.25 * np.median(cells[:, 3])]
+        boxes = boxes[boxes[:, 3] > min(0.25 * np.median(cells[:, 3]), 0.7 * page.height)]
         homes = cell_at(cells, boxes[:, :2] + boxes[:, 2:] / 2)
-        outside = int(np.count_nonzero(homes < 0))
+        outside = int(np.count_nonzero((homes < 0) & (boxes[:, 3] > 0.25 * np.median(cells[:, 3]))))
         boxes, homes = boxes[homes >= 0], homes[homes >= 0]
         left, right = (
             (boxes[:, 0] + side * boxes[:, 2] - cells[homes, 0]) / cells[homes, 2] for side in (0, 1)
@@ -71,10 +70,12 @@ class Fit:
     @property
     def is_grid(self) -> bool:
         """Whether the page is written one character a cell, unlike squared paper or a table of words."""
-        return (
-            self.unruly <= UNRULY * self.filled + 1
-            and self.outside <= OUTSIDE * self.filled + 0.1 * self.cells
-        )
+        if self.cells > NOTEBOOK and self.filled < 0.2 * self.cells:
+            return False
+        if self.cells == 1:
+            return self.filled == 1 and not self.unruly
+        orderly = self.unruly <= UNRULY * self.filled + 1
+        return orderly and self.outside <= OUTSIDE * self.filled + 0.1 * self.cells
 
     @property
     def is_whole(self) -> bool:

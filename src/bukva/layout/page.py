@@ -42,9 +42,9 @@ def read_page(
     if sheet is None:
         return Reading("", 1.0, False, (), layout=fallback)
     page = Survey.of(sheet)
-    ways_up, legibility = page.ways_up(model)
-    if len(page.characters) > MOST_BLOBS:
+    if len(page.characters) > MOST_BLOBS or len(page.blobs.areas) > 5 * MOST_BLOBS:
         return Reading("", 0.0, True, (), layout=fallback)
+    ways_up, legibility = page.ways_up(model)
     is_picture = len(page.characters) > 100 and legibility < ILLEGIBLE
     readings: dict[int, Reading] = {}
     for turns in ways_up[: 1 if len(page.characters) > 100 else 3]:
@@ -64,9 +64,10 @@ def _read_upright(page: Survey, recogniser: Recogniser, layout: str, is_picture:
         reading = _reading(read_cells(page, cells, recogniser), "grid")
         return reading if fit.is_whole else replace(reading, doubtful=True)
     reading = _reading([] if is_picture else read_lines(page, recogniser), "text")
-    if len(page.characters) and not reading.characters:
+    if not reading.characters and len(page.characters):
         return replace(reading, confidence=0.0, doubtful=True)
-    return replace(reading, doubtful=True) if layout == "grid" else reading
+    unread = len(reading.characters) < 0.6 * len(page.characters) - FEW
+    return replace(reading, doubtful=True) if unread or layout == "grid" else reading
 
 
 def _merit(reading: Reading) -> float:
@@ -76,8 +77,8 @@ def _merit(reading: Reading) -> float:
 
 def _as_one_glyph(grey: Bytes, as_text: Reading, recogniser: Recogniser) -> Reading | None:
     """The picture read as a single character, unless it reads better as text."""
-    written = [character for character in as_text.characters if character.text in recogniser.alphabet]
-    written = [character for character in written if character.text not in MARKS]
+    labels = set(recogniser.alphabet) - set(MARKS)
+    written = [character for character in as_text.characters if character.text in labels]
     sure = sum(not character.doubtful for character in written)
     if sure > 1 or (not written and max(grey.shape) > LARGEST_CROP):
         return None
@@ -85,10 +86,8 @@ def _as_one_glyph(grey: Bytes, as_text: Reading, recogniser: Recogniser) -> Read
     if whole.boxes is None or whole.blank[0]:
         return None
     lone = whole.character(0, tuple(whole.boxes[0].tolist()))
-    if len(written) > 1 and (
-        lone.doubtful
-        or lone.box[2] < 0.8 * np.ptp([(x, x + w) for x, _, w, _ in (one.box for one in written)])
-    ):
+    sides = [one.box[0] + side for one in written for side in (0, one.box[2])]
+    if len(written) > 1 and (lone.doubtful or lone.box[2] < 0.8 * np.ptp(sides)):
         return None
     if len(written) == 1 and lone.confidence < written[0].confidence - 0.3:  # it took a rule for a stroke
         lone = written[0]

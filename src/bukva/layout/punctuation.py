@@ -49,4 +49,4 @@ def _single(box: Sequence[float], area: float) -> tuple[str, float]:
         if bottom < 0 and bottom > -0.45 and 0.2 < height < 0.55 and 0.2 < width < 0.45:
             return '"', -3.0
     # Dust costs more the bigger it is, so that a breve or a loose stroke stays with its letter.
-    return "", -1.0 - min(area, 3.0) - 12 * max(height - 0.3, 0)
+    return "", -1.0 - min(area, 3.0) - 25 * max(height - 0.3, 0)

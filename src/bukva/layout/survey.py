@@ -44,6 +44,11 @@ class Survey:
             characters = characters[sizes > 0.5 * weighted_median(sizes, sizes)]
         return cls(sheet, ruling, blobs, pen, characters)
 
+    @property
+    def height(self) -> float:
+        """The usual height of a character in pixels, or 0."""
+        return float(np.median(self.blobs.boxes[self.characters, 3])) if len(self.characters) else 0.0
+
     def ways_up(self, model: Model) -> tuple[list[int], float]:
         """The quarter turns that may stand the page upright, likeliest first, and how legible it then is."""
         if not len(self.characters):

@@ -15,6 +15,9 @@ USUAL_SPACE = 0.5  # that a space adds, likewise
 NARROWEST = 0.4  # a slimmer character, such as 1, is given this much room
 SPELLING_WEIGHT = 0.6
 SPELLING_LIMIT = 3.0  # natural logarithm of odds: spelling cannot close a wide gap or open a tight one
+OPENING = "(«№"
+HALF = 0.5
+SOFT = 1.5
 CLOSING = ".,:;!?)»%"  # marks that follow a word without a space
 
 
@@ -24,14 +27,14 @@ def find_spaces(lines: list[list[Glyph]], recogniser: Recogniser) -> list[Flags]
     plain = [np.array([not (a.mark or b.mark) for a, b in pairwise(line)], bool) for line in lines]
     pooled = np.concatenate([gap[keep] for gap, keep in zip(gaps, plain, strict=True)])
     usual = min(_towards(pooled, USUAL_GAP, 2, 0.42), 0.75)
-    spread = 1.48 * _towards(np.abs(pooled - usual), 0.06, 3)
+    spread = 1.48 * _towards(np.abs(pooled - usual), 0.07, 5)
     wide = pooled[pooled > usual + max(2 * spread, 0.16)]
     space = min(_towards(wide - usual, USUAL_SPACE, 1), 1.0)
-    softness = max(1.5 * spread**2 / space, 0.015)
+    softness = max(SOFT * spread**2 / space, 0.015)
     spaces = []
     for line, gap, keep in zip(lines, gaps, plain, strict=True):
         own = _towards(gap[keep & (gap < usual + space)], usual, 12, 0.45)
-        odds = (gap - own - 0.5 * space) / softness + _expected(line, recogniser)
+        odds = (gap - own - HALF * space) / softness + _expected(line, recogniser)
         spaces.append(np.append(False, odds > 0))
     return spaces
 
@@ -62,6 +65,7 @@ def _expected(line: list[Glyph], recogniser: Recogniser) -> Floats:
     parted = np.insert(joined, letters.ORDER - 1, letters.BREAK, axis=1)
     spelling = SPELLING_WEIGHT * (letters.likelihood(parted) - letters.likelihood(joined))
     odds = np.where((codes[1:] < 0) | (codes[:-1] < 0), -1, spelling.clip(-SPELLING_LIMIT, SPELLING_LIMIT))
-    odds[np.isin(marks[:-1], list(CLOSING)) & recogniser.is_letter[best[1:]]] = 1
-    odds[np.isin(marks[1:], list(CLOSING))] = -6
+    odds[np.isin(marks[:-1], list(CLOSING)) & recogniser.is_letter[best[1:]]] = 3
+    odds[np.isin(marks[1:], list(OPENING))] = 4
+    odds[np.isin(marks[1:], list(CLOSING)) | np.isin(marks[:-1], list(OPENING))] = -6
     return np.asarray(odds)

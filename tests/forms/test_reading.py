@@ -81,8 +81,11 @@ def test_spoilt_fields_are_doubtful(questionnaire):
     cv2.line(page, (x + 10, y + 10), (x + width - 10, y + height - 10), 40, 4)
     x, y, width, height = questionnaire.cell("fee")
     page[y - 10 : y + height + 10, x - 10 : x + 10 * width] = 255  # a sticker
+    x, y, width, height = questionnaire.cell("snils", -1)
+    cv2.ellipse(page, (x + 130, y + 47), (20, 32), 0, 0, 360, 40, 4)
     reasons = {name: r.reason for name, r in questionnaire.read(page).fields.items()}
     assert reasons["name"] == "struck out or inked over"
+    assert reasons["snils"] == "the writing goes on past the last cell"
     assert reasons["consent"] == "inked over"
     assert reasons["sex"].startswith("several boxes")
     assert reasons["fee"] == "cells are covered or cut off"

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -60,12 +60,12 @@ def test_a_killed_run_resumes_with_nothing_lost_or_doubled(card, cards, tmp_path
 
 def test_a_worker_process_reads_like_this_one_and_may_die(card, cards, monkeypatch):
     from bukva.forms.records import Scan
-    from bukva.forms.workers import _Process, read_locally
+    from bukva.forms.workers import LocalWorkers, _Process
 
     ask, answers = _Process.ask, []
 
     def ask_until_killed(worker, message):
-        if len(answers) == 3:
+        if len(answers) >= 3:
             worker.process.kill()
         answers.append(ask(worker, message))
         return answers[-1]
@@ -76,8 +76,9 @@ def test_a_worker_process_reads_like_this_one_and_may_die(card, cards, monkeypat
         yield from [Scan(str(cards / "2.jpg"))] * 16
 
     monkeypatch.setattr(_Process, "ask", ask_until_killed)
-    sheets = list(read_locally(card.reader, scans(), 2))
-    assert len(answers) == 3
+    with closing(LocalWorkers(2)) as workers:
+        sheets = list(workers.read(card.reader, scans()))
+        assert len(answers) >= 3 and workers.processes[0].process.wait(5) == -9
     assert [sheet.fields["name"].value for sheet in sheets] == ["БОРИС"] * 16
 
 

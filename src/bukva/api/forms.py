@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 from bukva.errors import InputError, UsageError
 from bukva.files import FilePath, atomic_path
 from bukva.forms.export import write_table
-from bukva.forms.records import Record, record_of
+from bukva.forms.records import Record
 from bukva.forms.template import Template, load_template
 from bukva.parallel import cores
 
 if TYPE_CHECKING:
     from bukva.datasets.dataset import Dataset
+    from bukva.forms.reader import FormReader
     from bukva.forms.run import Progress
     from bukva.model.model import Model
 
@@ -62,32 +63,23 @@ def read_forms(
     A page that cannot be read is a record with the status "failed". With `batch`, only the pages that
     the store lacks are read, and the records are the whole batch's, corrections included.
     """
-    from bukva.api.reading import open_model
-    from bukva.forms.batch import Batch
-    from bukva.forms.reader import FormReader
-    from bukva.forms.run import read_groups
+    from bukva.forms.run import read_records
 
     if min_confidence is not None and not 0 <= min_confidence <= 1:
         raise UsageError(f"min_confidence must be from 0 to 1, not {min_confidence}")
     if jobs is not None and jobs < 1:
         raise UsageError(f"jobs must be at least 1, not {jobs}")
     form = template if isinstance(template, Template) else load_template(template)
-    reader = FormReader(form, open_model(model), min_confidence, keep_images=batch is not None)
     paths = [scans] if isinstance(scans, str | os.PathLike) else scans
-    how = (min(jobs or cores(), 4 * cores()), cluster, progress or (lambda _: None))
 
-    def through_store(path: FilePath) -> Iterator[Record]:
-        with Batch(path, form) as store:
-            store.forget_unopened()
-            for sheets in read_groups(reader, paths, store, *how):
-                store.add(sheets)
-            yield from store.records()
+    def make_reader() -> FormReader:  # called once the worker processes have begun to load too
+        from bukva.api.reading import open_model
+        from bukva.forms.reader import FormReader
 
-    if batch is not None:
-        return through_store(batch)
-    return (
-        record_of(sheets, form) for sheets in read_groups(reader, paths, None, *how) if not sheets[0].blank
-    )
+        return FormReader(form, open_model(model), min_confidence, keep_images=batch is not None)
+
+    workers = min(jobs or cores(), 4 * cores())
+    return read_records(form, make_reader, paths, batch, workers, cluster, progress or (lambda _: None))
 
 
 def export_batch(batch: FilePath, output: FilePath) -> None:

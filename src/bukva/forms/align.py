@@ -50,10 +50,14 @@ class Scanned:
     """A scan at the sizes that aligning and straightening need."""
 
     def __init__(self, grey: Bytes, size: tuple[int, int]) -> None:
+        self.dithered = _is_bilevel(grey)
+        if self.dithered:  # lone dots are the paper's tint, not ink
+            grey = cast(
+                Bytes, cv2.max(grey, cv2.compare(cv2.blur(grey, (3, 3)), np.array(220.0), cv2.CMP_GT))
+            )
         self.levels = [grey]
         while max(self.levels[-1].shape) > 1.7 * max(size) and min(self.levels[-1].shape) > 1:
             self.levels.append(shrink(self.levels[-1], 2))
-        self.dithered = _is_bilevel(grey)
         source = self.levels[-1]
         if self.dithered:
             source = cast(Bytes, cv2.GaussianBlur(source, (3, 3), 0))

@@ -32,6 +32,7 @@ class Blank:
     marks: Floats  # (n, 2) centres of solid black marks, in mm
     anchors: Ints  # (n, 5) coarse x, y, width, height and kind of the patches that pin a scan down
     unwritten: Bytes  # coarse; 0 well inside the cells, where the writing is, and 255 elsewhere
+    bare: Bytes  # coarse; 255 on paper well away from all print and cells
     cells: Floats  # (n, 4) fine pixels, field after field
     borders: Floats  # (n, 2) how dark each cell's level and upright borders are
     clutter: list[tuple[int, int, Bytes]]  # x, y and mask of tiles with print near cells, such as labels
@@ -129,12 +130,14 @@ def _study(ink: Bytes, template: Template, page: int, title: tuple[float, ...] |
     outside, unwritten = (mask[::step, ::step].copy() for mask in (~inside, unwritten))
     soft = softened(coarse)
     anchors = np.array(_print_anchors(soft, outside, title) + _cell_anchors(soft, fields), int).reshape(-1, 5)
+    bare = cast(Bytes, cv2.erode(np.where(soft > 10, 0, outside).astype(np.uint8), np.ones((9, 9), np.uint8)))
     marks = (find_marks(coarse) + 0.5) / COARSE
     return Blank(
         soft,
         marks,
         anchors,
         unwritten,
+        bare,
         cells,
         cut_cells(ink, cells).border,
         _tiles(cast(Bytes, clutter) & ~rims, inside),

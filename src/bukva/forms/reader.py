@@ -87,8 +87,19 @@ class FormReader:
                 reading = replace(
                     reading, confidence=0.0, doubtful=True, reason="cells are covered or cut off"
                 )
+            elif (
+                not reading.doubtful
+                and field.name in self.decoders
+                and _runs_over(placement, blank, cells, span)
+            ):
+                reading = replace(reading, doubtful=True, reason="the writing goes on past the last cell")
             readings[field.name] = replace(reading, cells=tuple(boxes[span.start : span.stop]))
         return readings
+
+
+def warm_up() -> None:
+    """Load the compiler's machinery now, which takes as long as several pages."""
+    cut_cells(np.zeros((1, 1), np.uint8), np.array([(0, 0, 40, 40)]))
 
 
 def _cut(scanned: Scanned, placement: Placement, blank: Blank, page: Bytes | None) -> tuple[Floats, Cells]:
@@ -122,6 +133,16 @@ def cut_part(
     origin = np.array((*area[:2], 0, 0))
     cells = cut_cells(ink, rectangles - origin)
     return replace(cells, boxes=cells.boxes + origin)
+
+
+def _runs_over(placement: Placement, blank: Blank, cells: Cells, span: range) -> bool:
+    """Whether a full field has what looks like one more character after it."""
+    if cells.empty[span[-1]] or cells.marks[span[-1]].any():
+        return False
+    x, y, width, height = blank.cells[span[-1]] * COARSE / FINE
+    area = (round(x + width + 2.5 * COARSE), round(y + 0.15 * height), round(width), round(0.7 * height))
+    inked = (crop(placement.ink, *area) > 40) & (crop(blank.bare, *area) > 0)
+    return bool(inked.any(axis=1).mean() > 0.6)
 
 
 def _lost_cells(seen: Floats, printed: Floats, may_fade: bool, bilevel: bool) -> Flags:

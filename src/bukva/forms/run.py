@@ -1,18 +1,25 @@
 """A reading run: files into pages to read, and read pages into forms."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bukva.errors import InputError
 from bukva.files import FilePath
-from bukva.forms.reader import FormReader
-from bukva.forms.records import Scan, Sheet, gather
-from bukva.forms.store import Store
-from bukva.forms.workers import Job, read_locally, read_on_cluster
+from bukva.forms.batch import Batch
+from bukva.forms.records import Record, Scan, Sheet, gather, record_of
+from bukva.forms.template import Template
+from bukva.forms.workers import Job, LocalWorkers, read_on_cluster
 from bukva.imaging.files import count_pages, find_images
+
+if TYPE_CHECKING:
+    from bukva.forms.reader import FormReader
 
 PAGES_A_PROCESS = 8  # starting a worker takes about as long as reading this many pages
 
@@ -27,33 +34,45 @@ class Progress:
     stored: int = 0  # skipped, because the batch store has them
 
 
-def read_groups(
-    reader: FormReader,
+def read_records(
+    template: Template,
+    make_reader: Callable[[], FormReader],
     paths: Iterable[FilePath],
-    store: Store | None,
+    batch: FilePath | None,
     cores: int,
     cluster: str | None,
     report: Callable[[Progress], None],
-) -> Iterator[list[Sheet]]:
-    """The groups of `records.gather` for every page that `store` does not have yet."""
+) -> Iterator[Record]:
+    """The records of the pages under `paths`; with a `batch`, those of the whole store once it has them."""
     files = [str(file) for file in {os.path.realpath(file): file for file in find_images(paths)}.values()]
-    progress = Progress(total=len(files))
-    jobs = _jobs(files, store, progress)
-    if cluster:
-        sheets = read_on_cluster(reader, jobs, cluster)
-    else:
-        pages = len(files) if len(files) >= cores * PAGES_A_PROCESS else sum(map(_page_count, files))
-        sheets = read_locally(reader, jobs, min(cores, 1 + pages // PAGES_A_PROCESS))
+    pages = len(files) if len(files) >= cores * PAGES_A_PROCESS else sum(map(_page_count, files))
+    with ExitStack() as stack:
+        local = stack.enter_context(
+            closing(LocalWorkers(1 if cluster else min(cores, 1 + pages // PAGES_A_PROCESS)))
+        )
+        reader, progress = make_reader(), Progress(total=len(files))
+        store = None if batch is None else stack.enter_context(Batch(batch, template))
+        jobs = _jobs(files, store, progress)
+        sheets = read_on_cluster(reader, jobs, cluster) if cluster else local.read(reader, jobs)
+        for group in gather(_counted(stack.enter_context(closing(sheets)), progress, report), template.pages):
+            if store:
+                store.add(group)
+            elif not group[0].blank:
+                yield record_of(group, template)
+        local.close()
+        if store:
+            yield from store.records()
 
-    def counted() -> Iterator[Sheet]:
-        for sheet in sheets:
-            progress.read += 1
-            progress.blank += sheet.blank
-            report(progress)
-            yield sheet
+
+def _counted(
+    sheets: Iterable[Sheet], progress: Progress, report: Callable[[Progress], None]
+) -> Iterator[Sheet]:
+    for sheet in sheets:
+        progress.read += 1
+        progress.blank += sheet.blank
         report(progress)
-
-    yield from gather(counted(), reader.template.pages)
+        yield sheet
+    report(progress)
 
 
 def _page_count(file: str) -> int:
@@ -63,7 +82,9 @@ def _page_count(file: str) -> int:
         return 1
 
 
-def _jobs(files: list[str], store: Store | None, progress: Progress) -> Iterator[Job]:
+def _jobs(files: list[str], store: Batch | None, progress: Progress) -> Iterator[Job]:
+    if store:
+        store.forget_unopened()
     after_gap = False
     for file in files:
         try:

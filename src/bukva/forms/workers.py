@@ -1,5 +1,7 @@
 """Runs a `FormReader` over many pages: in this process, in worker processes, or on a Dask cluster."""
 
+from __future__ import annotations
+
 import os
 import pickle
 import signal
@@ -7,26 +9,34 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from queue import SimpleQueue
-from typing import IO, Any, cast
+from subprocess import DEVNULL, PIPE
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from bukva.arrays import Bytes
 from bukva.errors import InputError, UsageError
-from bukva.forms.reader import FormReader
 from bukva.forms.records import Scan, Sheet
 from bukva.imaging.files import opened
 from bukva.parallel import serial_blas, use_one_core
+
+if TYPE_CHECKING:
+    from bukva.forms.reader import FormReader
 
 AHEAD = 4  # pages in hand for each worker: enough that one slow page does not idle the others
 CONNECT_SECONDS = 10
 _CRASHED = "the worker reading this page crashed or ran out of memory"
 
 Job = Scan | Sheet  # a sheet is a page that has already failed, and keeps its place in the order
+Idle = SimpleQueue[Callable[[Job], Sheet]]
+
+
+class _Gone(Exception):
+    """A worker process has died."""
 
 
 class Worker:
@@ -57,41 +67,45 @@ class Worker:
         self._files.close()
 
 
-def read_locally(reader: FormReader, jobs: Iterable[Job], cores: int) -> Iterator[Sheet]:
-    """Read on `cores` cores. This process starts at once, and the others join when they have loaded."""
-    local = Worker(reader)
-    if cores == 1:
-        with serial_blas(), closing(local):
-            yield from map(local.read, jobs)
-        return
-    idle: SimpleQueue[Callable[[Job], Sheet]] = SimpleQueue()
-    idle.put(local.read)
+class LocalWorkers:
+    """This process and `cores` - 1 others, which start now so that they load while this one does."""
 
-    def read(job: Job) -> Sheet:
-        worker = idle.get()
-        try:
-            sheet = worker(job)
-        except (EOFError, OSError, pickle.UnpicklingError):  # it was killed, and the others carry on
-            return read(job)
-        except BaseException:
-            idle.put(worker)
-            raise
-        idle.put(worker)
-        return sheet
+    def __init__(self, cores: int) -> None:
+        self.processes = [_Process() for _ in range(cores - 1)]
 
-    packed = pickle.dumps(reader)
-    processes = [_Process(packed, idle) for _ in range(cores - 1)]
-    pool = ThreadPoolExecutor(cores)
-    try:
-        with serial_blas():
-            yield from (
-                done.result() for done in _ahead((pool.submit(read, job) for job in jobs), AHEAD * cores)
-            )
-    finally:
-        pool.shutdown(cancel_futures=True)
-        local.close()
-        for process in processes:
+    def close(self) -> None:
+        for process in self.processes:
             process.stop()
+
+    def read(self, reader: FormReader, jobs: Iterable[Job]) -> Generator[Sheet, None, None]:
+        """The sheet of each job, in order. Each process joins in when it is ready."""
+        with serial_blas(), closing(Worker(reader)) as local:
+            if not self.processes:
+                yield from map(local.read, jobs)
+                return
+            idle: Idle = SimpleQueue()
+            idle.put(local.read)
+            packed = pickle.dumps(reader)
+            for process in self.processes:
+                threading.Thread(target=process.enlist, args=(packed, idle), daemon=True).start()
+            threads = ThreadPoolExecutor(1 + 2 * len(self.processes))
+            try:
+                futures = (threads.submit(_read_on_any, idle, job) for job in jobs)
+                yield from (future.result() for future in _ahead(futures, AHEAD * (1 + len(self.processes))))
+            finally:
+                threads.shutdown(cancel_futures=True)
+
+
+def _read_on_any(idle: Idle, job: Job) -> Sheet:
+    while True:
+        worker, alive = idle.get(), True
+        try:
+            return worker(job)
+        except _Gone:  # it was killed, and the others carry on
+            alive = False
+        finally:
+            if alive:
+                idle.put(worker)
 
 
 def _ahead(futures: Iterable[Any], count: int) -> Iterator[Any]:
@@ -112,28 +126,32 @@ class _Process:
     and it ends with its parent however that dies.
     """
 
-    def __init__(self, packed: bytes, idle: SimpleQueue[Callable[[Job], Sheet]]) -> None:
+    def __init__(self) -> None:
         command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment
-        )
-        self.starter = threading.Thread(target=self._start, args=(packed, idle), daemon=True)
-        self.starter.start()
+        self.process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
+        self._sending, self._receiving = threading.Lock(), threading.Lock()
 
-    def _start(self, packed: bytes, idle: SimpleQueue[Callable[[Job], Sheet]]) -> None:
-        with suppress(EOFError, OSError, pickle.UnpicklingError):
+    def enlist(self, packed: bytes, idle: Idle) -> None:
+        with suppress(_Gone):
             self.ask(packed)
             idle.put(self.ask)
+            idle.put(self.ask)  # twice, so that its next page is always waiting in the pipe
 
     def ask(self, message: object) -> Sheet:
-        _send(message, cast(IO[bytes], self.process.stdin))
-        return cast(Sheet, pickle.load(cast(IO[bytes], self.process.stdout)))
+        try:
+            with self._sending:
+                _send(message, cast(IO[bytes], self.process.stdin))
+                self._receiving.acquire()  # before the next sender, so answers go to those who asked
+            try:
+                return cast(Sheet, pickle.load(cast(IO[bytes], self.process.stdout)))
+            finally:
+                self._receiving.release()
+        except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
+            raise _Gone from error
 
     def stop(self) -> None:
         self.process.kill()
-        self.starter.join()
         with suppress(OSError), self.process:  # closes the pipes and waits
             pass
 
@@ -146,8 +164,11 @@ def _send(message: object, pipe: IO[bytes]) -> None:
 def serve() -> None:
     """The body of a worker process: take a reader, then answer each scan with its sheet."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    from bukva.forms.reader import warm_up
+
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing a library prints gets among the answers
+    warm_up()
     worker = Worker(_unpacked(pickle.load(sys.stdin.buffer)))
     _send(None, answers)
     while True:
@@ -157,10 +178,10 @@ def serve() -> None:
 @lru_cache(maxsize=1)
 def _unpacked(packed: bytes) -> FormReader:
     use_one_core()
-    return cast(FormReader, pickle.loads(packed))
+    return cast("FormReader", pickle.loads(packed))
 
 
-def read_on_cluster(reader: FormReader, jobs: Iterable[Job], address: str) -> Iterator[Sheet]:
+def read_on_cluster(reader: FormReader, jobs: Iterable[Job], address: str) -> Generator[Sheet, None, None]:
     """Read on the Dask cluster whose scheduler is at `address`. Its workers need bukva, but not the files."""
     try:
         import dask

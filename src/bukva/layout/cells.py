@@ -100,7 +100,7 @@ def _paint(pixels: Ints, owners: Ints, count: int) -> tuple[Bytes, Ints]:
             found[cell, 5] = max(found[cell, 5], pixels[pixel, 2])
     for pixel in range(len(pixels)):
         cell = owners[pixel]
-        if cell >= 0 and 4 * pixels[pixel, 2] > found[cell, 5]:
+        if cell >= 0 and 8 * pixels[pixel, 2] > found[cell, 5]:
             found[cell, 6] += 2 * pixels[pixel, 2] > found[cell, 5]
             for axis in range(2):
                 place, low, size = pixels[pixel, axis], found[cell, axis], found[cell, axis + 2]
@@ -113,7 +113,7 @@ def _paint(pixels: Ints, owners: Ints, count: int) -> tuple[Bytes, Ints]:
     canvas = np.zeros(total, np.uint8)
     for pixel in range(len(pixels)):
         cell = owners[pixel]
-        if cell >= 0 and 4 * pixels[pixel, 2] > found[cell, 5]:
+        if cell >= 0 and 8 * pixels[pixel, 2] > found[cell, 5]:
             at = (pixels[pixel, 1] - found[cell, 1]) * found[cell, 2] + pixels[pixel, 0] - found[cell, 0]
             canvas[found[cell, 4] + at] = pixels[pixel, 2] * 255 // found[cell, 5]
     return canvas, found

@@ -9,7 +9,7 @@ import numpy as np
 from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.compiled import inner, kernel
 
-FAINT = 28  # ink; fainter pixels do not join strokes
+FAINT = 16  # ink; fainter pixels do not join strokes
 CORE = 0.2  # of a cell's width on either side: ink between these margins is surely the cell's own
 RIM = 0.07  # of a cell's shorter side: ink that goes no deeper may be what is left of the border
 STRAY = 0.22  # of a cell's height: how far outside it a loose part, such as the breve of Й, may lie

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+PEERS = Path(__file__).parents[1] / "build" / "peers"
+TESSDATA = "/usr/share/tesseract-ocr/5/tessdata"
 
 
 @dataclass(frozen=True)

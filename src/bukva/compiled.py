@@ -33,14 +33,23 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+def _cached(function: Function, **options: Any) -> Function:
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS, **options)(function))
+    except RuntimeError:  # neither the package's folder nor the user's cache is writable
+        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+
+
 def kernel(function: Function) -> Function:
     """Compile `function` on first use and cache it. It runs without the GIL, so threads share the work."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the package's folder nor the user's cache is writable
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    return _cached(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that makes no arrays, so its slices need no reference counts; kernels of its file inline it."""
+    return _cached(function, _nrt=False, forceinline=True)
 
 
 def inner(function: Function) -> Function:
     """Compile a helper that only kernels of the same file call; it is cached as part of them."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))

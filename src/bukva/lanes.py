@@ -67,6 +67,18 @@ def spread(_: Any, number: Any) -> Any:
     return _Lanes(number)(number), build
 
 
+@_instruction
+def lane_sum(_: Any, lanes: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        total = arguments[0]
+        for distance in (4, 2, 1):
+            partners = ir.VectorType(ir.IntType(32), LANES)([lane ^ distance for lane in range(LANES)])
+            total = builder.fadd(total, builder.shuffle_vector(total, total, partners))
+        return builder.extract_element(total, ir.IntType(32)(0))
+
+    return lanes.dtype(lanes), build
+
+
 def _operator(function: Callable[..., Any], emit: Callable[[Any, Any, Any], Any]) -> None:
     """Make `function` of two vectors work lane by lane."""
 
@@ -87,5 +99,6 @@ def _function(emit: Callable[[Any, Any, Any], Any]) -> Any:
 _operator(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["contract"]))
 _operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contract"]))
 _operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
+_operator(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
 larger = _function(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 smaller = _function(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))

@@ -35,7 +35,7 @@ def test_drawing_with_a_mouse(open_page, plain_server):
         page.mouse.up()
     expect(page.locator("#best")).to_have_text("Ж")
     expect(page.locator("#output-bars .winner b")).to_have_text("Ж")
-    expect(page.locator("#stages")).to_contain_text("Edges in 8 directions")
+    expect(page.locator("#stages")).to_contain_text("Edges in 16 directions")
     expect(page.locator("#pad-boxes i")).to_have_count(1)
     assert page.locator("#candidates b").count() > 1
     page.click("#pad-clear")

@@ -6,79 +6,76 @@ import numpy as np
 
 from bukva.arrays import Floats
 from bukva.compiled import kernel
-from bukva.features.normalise import PITCH, SIDE
-from bukva.lanes import LANES, larger, load, smaller, spread, store
+from bukva.features.equalise import PITCH, SIDE
+from bukva.lanes import LANES, larger, load, spread, store
 
-DIRECTIONS = 8
-CELLS = LANES
-SIZE = DIRECTIONS * CELLS * CELLS
+DIRECTIONS = 2 * LANES
+CELLS = 6
+SIZE = CELLS * CELLS * DIRECTIONS
 
-_STRIDE = SIDE // CELLS
-_TAPS = 2 * _STRIDE
-_MARGIN = _STRIDE // 2
-_ROW = DIRECTIONS * SIDE
-# The Gaussian that sampling every _STRIDE pixels calls for.
-_BELL = np.exp(-0.5 * ((np.arange(_TAPS) - (_TAPS - 1) / 2) / (2**0.5 * _STRIDE / np.pi)) ** 2).astype(
-    np.float32
+# A gradient is split between its two nearest directions, as the sides of a parallelogram. A direction's side is
+# the gradient's length along it, less its length across it times the cotangent of the step between directions.
+_ANGLES = np.arange(LANES) * 2 * np.pi / DIRECTIONS
+_COTANGENT = 1 / np.tan(_ANGLES[1])
+_AXES = np.concatenate(
+    [np.cos(_ANGLES), np.sin(_ANGLES), -np.sin(_ANGLES) * _COTANGENT, np.cos(_ANGLES) * _COTANGENT],
+    dtype=np.float32,
 )
-_CELL_WEIGHTS = np.zeros((CELLS, SIDE + 2 * _MARGIN), np.float32)
-for _cell in range(CELLS):
-    _CELL_WEIGHTS[_cell, _cell * _STRIDE : _cell * _STRIDE + _TAPS] = _BELL
-_POOL = _CELL_WEIGHTS[:, _MARGIN:-_MARGIN].T.flatten()
+# Each cell pools _TAPS pixels from its _FIRST, under the Gaussian that sampling so sparsely calls for.
+_TAPS = 12
+_CENTRES = (np.arange(CELLS) + 0.5) * SIDE / CELLS - 0.5
+_FIRST = np.rint(_CENTRES - (_TAPS - 1) / 2).clip(0, SIDE - _TAPS).astype(np.int64)
+_OFFSETS = _FIRST[:, None] + np.arange(_TAPS) - _CENTRES[:, None]
+_BELLS = np.exp(-0.5 * (_OFFSETS / (0.48 * SIDE / CELLS)) ** 2).astype(np.float32)
 
 
 def directions(planes: Floats) -> Floats:
-    """Planes (count, views, PITCH, PITCH) into (count, views * SIZE); a view is (row, direction, column).
+    """Planes (count, views, PITCH, PITCH) into (count, views * SIZE); a view is (row, column, direction).
 
     Each view has a mean of 0 and the same energy whatever the pen, or is all zeros for a blank.
     """
     features = np.empty((len(planes), planes.shape[1] * SIZE), np.float32)
-    edges = np.zeros((SIDE + 2 * _MARGIN) * _ROW, np.float32)
-    _directions(
-        planes.reshape(-1, PITCH * PITCH),
-        features.reshape(-1, SIZE),
-        edges,
-        np.empty(_ROW, np.float32),
-        _POOL,
-    )
+    _directions(planes.reshape(-1, PITCH * PITCH), features.reshape(-1, SIZE), _AXES)
     return features
 
 
 @kernel
-def _directions(planes: Floats, features: Floats, edges: Floats, band: Floats, pool: Floats) -> None:
-    zero, root_two = spread(np.float32(0)), spread(np.float32(2**0.5))
+def _directions(planes: Floats, features: Floats, axes: Floats) -> None:
+    gradient, edges = np.empty(2 * SIDE, np.float32), np.empty(SIDE * DIRECTIONS, np.float32)
+    bands = np.empty(SIDE * CELLS * DIRECTIONS, np.float32)
+    zero = spread(np.float32(0))
+    along_x, along_y = load(axes, 0), load(axes, LANES)
+    across_x, across_y = load(axes, 2 * LANES), load(axes, 3 * LANES)
     for index in range(len(planes)):
         p, out = planes[index], features[index]
         for y in range(SIDE):
-            for x in range(0, SIDE, LANES):
+            for x in range(0, SIDE, LANES):  # Sobel
                 up, mid, low = y * PITCH + x, (y + 1) * PITCH + x, (y + 2) * PITCH + x
                 falling, rising = load(p, low + 2) - load(p, up), load(p, up + 2) - load(p, low)
-                across, down = load(p, mid + 2) - load(p, mid), load(p, low + 1) - load(p, up + 1)
-                east, south = falling + rising + across + across, falling - rising + down + down
-                west, north = zero - east, zero - south
-                level, upright = larger(east, west), larger(south, north)
-                # The Sobel gradient as a sum of its two nearest directions, clockwise from east.
-                at = (y + _MARGIN) * _ROW + x
-                store(edges, at, larger(east - upright, zero))
-                store(edges, at + SIDE, root_two * larger(smaller(east, south), zero))
-                store(edges, at + 2 * SIDE, larger(south - level, zero))
-                store(edges, at + 3 * SIDE, root_two * larger(smaller(west, south), zero))
-                store(edges, at + 4 * SIDE, larger(west - upright, zero))
-                store(edges, at + 5 * SIDE, root_two * larger(smaller(west, north), zero))
-                store(edges, at + 6 * SIDE, larger(north - level, zero))
-                store(edges, at + 7 * SIDE, root_two * larger(smaller(east, north), zero))
+                level, upright = load(p, mid + 2) - load(p, mid), load(p, low + 1) - load(p, up + 1)
+                store(gradient, x, falling + rising + level + level)
+                store(gradient, SIDE + x, falling - rising + upright + upright)
+            for x in range(SIDE):  # a lane for each direction and its opposite
+                east, south = spread(gradient[x]), spread(gradient[SIDE + x])
+                along, across = east * along_x + south * along_y, east * across_x + south * across_y
+                across = larger(across, zero - across)
+                store(edges, x * DIRECTIONS, larger(along - across, zero))
+                store(edges, x * DIRECTIONS + LANES, larger(zero - along - across, zero))
+            for column in range(CELLS):
+                first = second = zero
+                for tap in range(_TAPS):
+                    bell, at = spread(_BELLS[column, tap]), (_FIRST[column] + tap) * DIRECTIONS
+                    first, second = first + bell * load(edges, at), second + bell * load(edges, at + LANES)
+                store(bands, (y * CELLS + column) * DIRECTIONS, first)
+                store(bands, (y * CELLS + column) * DIRECTIONS + LANES, second)
         for row in range(CELLS):
-            for i in range(0, _ROW, LANES):
+            for i in range(0, CELLS * DIRECTIONS, LANES):
                 pooled = zero
                 for tap in range(_TAPS):
-                    pooled = pooled + spread(_BELL[tap]) * load(edges, (row * _STRIDE + tap) * _ROW + i)
-                store(band, i, pooled)
-            for direction in range(DIRECTIONS):  # a lane for each column of cells
-                even = odd = zero
-                for x in range(0, SIDE, 2):
-                    even = even + spread(band[direction * SIDE + x]) * load(pool, x * CELLS)
-                    odd = odd + spread(band[direction * SIDE + x + 1]) * load(pool, (x + 1) * CELLS)
-                store(out, (row * DIRECTIONS + direction) * CELLS, even + odd)
+                    pooled = pooled + spread(_BELLS[row, tap]) * load(
+                        bands, (_FIRST[row] + tap) * CELLS * DIRECTIONS + i
+                    )
+                store(out, row * CELLS * DIRECTIONS + i, pooled)
         energy, total = np.float32(1e-12), np.float32(0)
         for i in range(SIZE):
             energy += out[i]

@@ -9,6 +9,7 @@ from bukva.compiled import inner, kernel
 from bukva.imaging.glyphs import Glyphs
 
 CANVAS = 80  # pixels; room for the largest glyph at the strongest slant
+LOOKS = 4
 _DRAWS = 28  # random numbers a glyph
 _ROTATION = 0.17  # radians
 _SLANT = 0.38  # tangent
@@ -18,9 +19,20 @@ _WOBBLE = 0.05  # of the glyph's size
 
 def distort(glyphs: Glyphs, random: "np.random.Generator", strength: float, wear: float) -> Glyphs:
     """Turn, slant, stretch and bend each glyph. The share `wear` also get another pen, a gap or a fax's edges."""
-    result = Glyphs.blank(len(glyphs), CANVAS)
     draws = random.uniform(-1, 1, (len(glyphs), _DRAWS))
     draws[:, :3] = (draws[:, :3] + random.uniform(-1, 1, (len(glyphs), 3))) * 0.7  # mild ones are commoner
+    return _distorted(glyphs, draws, strength, wear)
+
+
+def other_looks(glyphs: Glyphs) -> Glyphs:
+    """Each glyph `LOOKS` times, turned, slanted and stretched a little in fixed ways."""
+    draws = np.zeros((len(glyphs) * LOOKS, _DRAWS))
+    draws[:, :3] = np.tile([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]], (len(glyphs), 1))
+    return _distorted(glyphs.take(np.arange(len(draws)) // LOOKS), draws, 0.45, 0.0)
+
+
+def _distorted(glyphs: Glyphs, draws: Floats, strength: float, wear: float) -> Glyphs:
+    result = Glyphs.blank(len(glyphs), CANVAS)
     side = int(glyphs.places[:, 1:].max(initial=0)) + 3
     _distort(
         glyphs.pixels,
@@ -75,8 +87,12 @@ def _wear(ink: Floats, spare: Floats, height: int, width: int, draw: Floats) -> 
     for i in range(count):
         peak = max(peak, ink[i])
     gain, floor = np.float32(255 / peak), np.float32(0)
-    if draw[1] > 0.5 and draw[6] < 0.3:
-        gain, floor = np.float32(6) * gain, np.float32(0.25 + 0.08 * draw[2]) * peak
+    if draw[1] > 0.5:  # a fax keeps what is dark enough, with ragged edges
+        gain, floor = np.float32(6) * gain, np.float32(0.27 + 0.1 * draw[2]) * peak
+        state = np.int64((draw[2] + 1) * 1e9)
+        for i in range(count if draw[1] > 0.75 else 0):
+            state = (state * 1103515245 + 12345) & 0x7FFFFFFF
+            ink[i] *= np.float32(0.3) + np.float32(state >> 16) * np.float32(1.2 / 2**15)
     for i in range(count):
         ink[i] = min(max((ink[i] - floor) * gain, np.float32(0)), np.float32(255))
     if draw[3] > 0.2:

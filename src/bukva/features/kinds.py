@@ -17,9 +17,11 @@ class _Kind(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="
 
 
 class Directions(_Kind, frozen=True, tag="directions"):
-    """The strokes' edges in 8 directions on an 8x8 grid: 512 numbers for each view."""
+    """The strokes' edges in 16 directions on a 6x6 grid: 576 numbers for each view."""
 
-    views: Annotated[tuple[Literal["moments", "box"], ...], Meta(min_length=1, max_length=2)] = ("moments",)
+    views: Annotated[tuple[Literal["moments", "density"], ...], Meta(min_length=1, max_length=2)] = (
+        "moments",
+    )
 
     @property
     def size(self) -> int:

@@ -7,12 +7,9 @@ import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.compiled import kernel
+from bukva.features.equalise import PITCH, SIDE, equalise
 from bukva.imaging.glyphs import Glyphs
 
-VIEWS = ("moments", "box")
-SIDE = 32
-PITCH = SIDE + 2  # a rim of zeros for the gradient
-_MOMENTS, _BOX = range(len(VIEWS))
 _SPREAD = 4.4  # standard deviations of the ink that the plane spans
 _MAX_SLANT = 1.0  # tangent; more is the shape of the glyph, not the lean of the hand
 
@@ -21,15 +18,18 @@ def normalise(glyphs: Glyphs, views: Sequence[str]) -> Floats:
     """Each glyph in each view, (count, views, PITCH, PITCH).
 
     "moments" centres the ink's mass, removes its slant and scales by its spread, which stray ink hardly
-    moves. "box" fits the outline as it leans, and so keeps tails, dots and breves at the plane's edges.
+    moves. "density" fits the outline as it leans, with its tails, dots and breves, and spreads the strokes
+    evenly within it.
     """
     planes = np.zeros((len(glyphs), len(views), PITCH, PITCH), np.float32)
-    _normalise(glyphs.pixels, glyphs.places, np.array([VIEWS.index(view) for view in views]), planes)
+    _normalise(glyphs.pixels, glyphs.places, views.index("moments") if "moments" in views else -1, planes)
+    if "density" in views:
+        equalise(planes, views.index("density"))
     return planes
 
 
 @kernel
-def _normalise(pixels: Bytes, places: Ints, views: Ints, planes: Floats) -> None:
+def _normalise(pixels: Bytes, places: Ints, by_moments: int, planes: Floats) -> None:
     widest = 0
     for index in range(len(places)):
         widest = max(widest, places[index, 2])
@@ -54,8 +54,8 @@ def _normalise(pixels: Bytes, places: Ints, views: Ints, planes: Floats) -> None
                 left, top, right, bottom = min(left, first), min(top, y), max(right, last), y
         if bottom < top:
             continue
-        for view in range(len(views)):
-            if views[view] == _MOMENTS:
+        for view in range(planes.shape[1]):
+            if view == by_moments:
                 centre_x, centre_y = sum_x / mass, sum_y / mass
                 xx, yy = sum_xx / mass - centre_x * centre_x + 0.2, sum_yy / mass - centre_y * centre_y + 0.2
                 xy = sum_xy / mass - centre_x * centre_y

@@ -28,9 +28,9 @@ def find_glyphs(pictures: Sequence[Bytes] | Bytes, *, other_tone: bool = False) 
     if max(pictures[0].shape if stacked else (max(picture.shape) for picture in pictures)) <= _TINY:
         glyphs = Glyphs.pack(pictures)
         light_ink, unsure = _polarity(glyphs)
-        to_darkness(glyphs.pixels, glyphs.places, light_ink ^ other_tone)
+        to_darkness(glyphs.pixels, glyphs.places, ~light_ink if other_tone else light_ink)
         stretch(glyphs)
-        return Found(glyphs, _isolate_marks(glyphs), unsure)
+        return Found(glyphs, isolate(glyphs), unsure)
     found = [_find_one(picture, other_tone) for picture in pictures]
     inks, boxes, doubts = zip(*found, strict=True)
     return Found(Glyphs.pack(inks), np.array(boxes), np.array(doubts))
@@ -42,18 +42,9 @@ def fit_ink(ink: Bytes) -> Bytes:
 
 
 def _polarity(glyphs: Glyphs) -> tuple[Flags, Flags]:
-    light_ink, unsure = np.empty((2, len(glyphs)), bool)
+    light_ink, unsure = np.empty(len(glyphs), bool), np.empty(len(glyphs), bool)
     guess_polarity(glyphs.pixels, glyphs.places, light_ink, unsure)
     return light_ink, unsure
-
-
-def _isolate_marks(glyphs: Glyphs) -> Ints:
-    """`isolate`, which then takes a lone pixel or two for a blank."""
-    boxes = isolate(glyphs)
-    if boxes[:, 2:].min() <= 1:
-        specks = boxes[:, 2] * boxes[:, 3] <= 2
-        boxes[specks] = glyphs.places[specks, 1:] = 0
-    return boxes
 
 
 def _reduced(picture: Bytes, side: int) -> Bytes:
@@ -100,5 +91,5 @@ def _ink_of(view: Bytes, shape: tuple[int, ...], light_ink: bool) -> tuple[Bytes
 
     glyphs = Glyphs.pack([glyph_darkness(~view if light_ink else view)])
     stretch(glyphs)
-    x, y, width, height = (_isolate_marks(glyphs)[0] * (shape[0] // len(view))).tolist()
+    x, y, width, height = (isolate(glyphs)[0] * (shape[0] // len(view))).tolist()
     return glyphs[0], (x, y, width, height)

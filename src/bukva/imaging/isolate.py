@@ -21,10 +21,7 @@ def stretch(glyphs: Glyphs) -> None:
 def isolate(glyphs: Glyphs) -> Ints:
     """Drop dirt, rules and scraps of neighbours, and crop. Returns the boxes (count, 4); a blank is 0 x 0."""
     boxes = np.zeros((len(glyphs), 4), np.int64)
-    area = int((glyphs.places[:, 1] * (glyphs.places[:, 2] + 1)).max(initial=0)) // 2 + 1
-    _isolate(
-        glyphs.pixels, glyphs.places, boxes, np.empty((area, 5), np.int32), np.empty((area, 7), np.int32)
-    )
+    _isolate(glyphs.pixels, glyphs.places, boxes)
     return boxes
 
 
@@ -229,15 +226,19 @@ def _choose(pieces: Ints, found: int, height: int, width: int) -> tuple[int, int
 
 
 @kernel
-def _isolate(pixels: Bytes, places: Ints, boxes: Ints, runs: Ints, pieces: Ints) -> None:
+def _isolate(pixels: Bytes, places: Ints, boxes: Ints) -> None:
+    most = 1
+    for index in range(len(places)):
+        most = max(most, places[index, 1] * (places[index, 2] + 1) // 2)
+    runs, pieces = np.empty((most, 5), np.int32), np.empty((most, 7), np.int32)
     for index in range(len(places)):
         start, height, width = places[index, 0], places[index, 1], places[index, 2]
         ink = pixels[start : start + height * width]
         count, found = _find_pieces(ink, height, width, runs, pieces)
-        if found == 0:
+        left, top, right, bottom = _choose(pieces, found, height, width) if found else (0, 0, 0, 0)
+        if (right - left) * (bottom - top) <= 2:  # nothing, or a lone pixel or two
             places[index, 1] = places[index, 2] = 0
             continue
-        left, top, right, bottom = _choose(pieces, found, height, width)
         boxes[index, 0], boxes[index, 1], boxes[index, 2], boxes[index, 3] = (
             left,
             top,

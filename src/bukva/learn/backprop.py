@@ -5,17 +5,19 @@ for BLAS, so `descend_by_sample` runs the same kernels between products of its o
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bukva.arrays import Floats, Ints
-from bukva.compiled import inner, kernel
-from bukva.lanes import LANES, load, spread, store
+from bukva.compiled import inner, lean_kernel
+from bukva.lanes import LANES, lane_sum, larger, load, smaller, spread, store
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "centred_sigmoid", "linear", "softmax")
 SIGMOID, TANH, RELU, CENTRED_SIGMOID, LINEAR, SOFTMAX = range(len(ACTIVATIONS))
 SATURATION = 10.0  # beyond this net input the centred sigmoid is exactly -0.5 or 0.5
+KEPT_SAMPLES = 64  # a small training set is gathered once, not every epoch
+_UNROLL = 4
 _NEGLIGIBLE = np.float32(1e-20)  # smaller numbers are flushed: subnormals slow a processor a hundredfold
 
 
@@ -28,7 +30,19 @@ class Rule(NamedTuple):
     slope_at_output: bool  # take the derivative at the neuron's output instead of its net input
 
 
-@kernel
+@inner
+def _exp(x: Any, real: Any) -> Any:
+    """The exponent of each lane, to 1 part in 100,000: Taylor's series at x / 32, squared five times."""
+    x = smaller(spread(real(20)), larger(spread(real(-20)), x)) * spread(real(1 / 32))
+    result, square = spread(real(1 / 720)) + spread(real(1 / 5040)) * x, x * x
+    for even, odd in ((1 / 24, 1 / 120), (1 / 2, 1 / 6), (1.0, 1.0)):
+        result = (spread(real(even)) + spread(real(odd)) * x) + result * square
+    for _ in range(5):
+        result = result * result
+    return result
+
+
+@lean_kernel
 def activate(values: Floats, width: int, kind: int, steepness: float) -> None:
     """Net inputs into outputs, in place. `values` is flat, `width` numbers a sample."""
     real = values.dtype.type
@@ -49,6 +63,12 @@ def activate(values: Floats, width: int, kind: int, steepness: float) -> None:
     elif kind == TANH:
         for i in range(len(values)):
             values[i] = math.tanh(real(steepness) * values[i])
+    elif kind == SIGMOID and values.itemsize == 4:  # float32, where a vectorised exponent is exact enough
+        one, whole = spread(real(1)), len(values) & -LANES
+        for i in range(0, whole, LANES):
+            store(values, i, one / (one + _exp(spread(real(-steepness)) * load(values, i), real)))
+        for i in range(whole, len(values)):
+            values[i] = real(1) / (real(1) + math.exp(real(-steepness) * values[i]))
     elif kind != LINEAR:
         for i in range(len(values)):
             net = values[i]
@@ -57,45 +77,49 @@ def activate(values: Floats, width: int, kind: int, steepness: float) -> None:
                 values[i] = math.copysign(0.5, net) if abs(net) > SATURATION else values[i] - 0.5
 
 
-@kernel
+@lean_kernel
 def apply_slope(deltas: Floats, outputs: Floats, kind: int, steepness: float, at_output: bool) -> None:
     """Multiply each delta by its neuron's derivative, which follows from the neuron's output."""
     real = deltas.dtype.type
     if kind == RELU:
         for i in range(len(deltas)):
             deltas[i] = deltas[i] if outputs[i] > 0 else real(0)
-    elif kind == TANH:
-        for i in range(len(deltas)):
-            y = math.tanh(real(steepness) * outputs[i]) if at_output else outputs[i]
-            deltas[i] *= real(steepness) * (real(1) - y * y)
     elif kind != LINEAR and kind != SOFTMAX:  # softmax's derivative cancels against cross-entropy's
-        shift = real(0.5 if kind == CENTRED_SIGMOID else 0)
-        for i in range(len(deltas)):
-            y = (
-                real(1) / (real(1) + math.exp(real(-steepness) * outputs[i]))
-                if at_output
-                else outputs[i] + shift
-            )
-            deltas[i] *= real(steepness) * y * (real(1) - y)
+        # Each of the sigmoids has the derivative gain * (y - low) * (high - y).
+        low, high = (
+            real(-1 if kind == TANH else -0.5 if kind == CENTRED_SIGMOID else 0),
+            real(0.5 if kind == CENTRED_SIGMOID else 1),
+        )
+        gain, whole = real(steepness), 0 if at_output else len(deltas) & -LANES
+        for i in range(0, whole, LANES):
+            y = load(outputs, i)
+            store(deltas, i, load(deltas, i) * spread(gain) * (y - spread(low)) * (spread(high) - y))
+        for i in range(whole, len(deltas)):
+            y = outputs[i]
+            if at_output:
+                y = low + (high - low) / (real(1) + math.exp((low - high) * gain * y))
+            deltas[i] *= gain * (y - low) * (high - y)
 
 
-@kernel
+@lean_kernel
 def compare(outputs: Floats, targets: Floats, weights: Floats, deltas: Floats, kind: int) -> float:
     """The weighted loss of a batch; `deltas` gets the weighted differences. All but `weights` are flat."""
     width = len(outputs) // len(weights)
     loss = 0.0
     for sample in range(len(weights)):
-        for i in range(sample * width, (sample + 1) * width):
+        first, weight, total = np.uintp(sample * width), weights[sample], weights.dtype.type(0)
+        for i in range(first, first + np.uintp(width)):
             error = outputs[i] - targets[i]
-            deltas[i] = weights[sample] * error
+            deltas[i] = weight * error
             if kind != SOFTMAX:
-                loss += 0.5 * weights[sample] * error * error
+                total += error * error
             elif targets[i] > 0:
-                loss -= weights[sample] * targets[i] * math.log(outputs[i] + _NEGLIGIBLE)
+                total -= targets[i] * math.log(outputs[i] + _NEGLIGIBLE)
+        loss += weight * (total if kind == SOFTMAX else 0.5 * total)
     return loss
 
 
-@kernel
+@lean_kernel
 def momentum_step(
     values: Floats, gradient: Floats, velocity: Floats, rate: float, momentum: float, keep: float
 ) -> None:
@@ -106,7 +130,7 @@ def momentum_step(
         values[i] = real(keep) * values[i] - real(rate) * speed
 
 
-@kernel
+@lean_kernel
 def adam_step(
     values: Floats, gradient: Floats, mean: Floats, square: Floats, rate: float, step: int, keep: float
 ) -> None:
@@ -125,93 +149,125 @@ def adam_step(
 class Workspace(NamedTuple):
     """A network laid out for `descend_by_sample`.
 
-    Layer k has `sizes[k]` neurons, padded to `pitch`, a multiple of `LANES`. Its matrix starts at
-    `starts[k]` in `weights`, a row for each neuron below and a last row of biases.
+    Layer k has `sizes[k]` neurons, padded to a multiple of `LANES`. Its matrix starts at `starts[k]` in
+    `weights`, a row for each neuron below and a last row of biases. The other arrays have a row a layer,
+    then `KEPT_SAMPLES` rows of samples without their zeros, which neither add nor learn.
     """
 
     weights: Floats
     sizes: Ints
     starts: Ints
-    outputs: Floats  # a row a layer
-    deltas: Floats  # a row a layer
-    active: Ints  # a row a layer: the neurons whose output is not zero, then their count in the last place
+    outputs: Floats
+    deltas: Floats
+    rows: (
+        Ints  # where the weights that leave each output start; a row ends with its sample + 1 and its length
+    )
 
 
-@inner
-def _pitch(size: int) -> int:
-    return (size + LANES - 1) // LANES * LANES
-
-
-@kernel
+@lean_kernel
 def descend_by_sample(
     space: Workspace,
     samples: Floats,
     targets: Floats,
     sample_weights: Floats,
-    order: Ints,
+    orders: Ints,
     rule: Rule,
     rate: float,
     bias: bool,
-) -> float:
-    """One plain gradient step for each sample in `order`. Returns the summed loss."""
-    weights, sizes, starts, outputs, deltas, active = space
-    top, loss = len(sizes) - 1, 0.0
-    for sample in order:
-        for i in range(sizes[0]):
-            outputs[0, i] = samples[sample, i]
-        for layer in range(1, top + 1):
-            below, net, used, pitch = (
-                outputs[layer - 1],
-                outputs[layer],
-                active[layer - 1],
-                _pitch(sizes[layer]),
+    losses: Floats,
+) -> None:
+    """One plain gradient step a sample, an epoch for each row of `orders`, whose loss is added to `losses`."""
+    weights, sizes, starts, outputs, deltas, rows = space
+    top, real = len(sizes) - 1, weights.dtype.type
+    for layer in range(1, top):
+        for i in range(sizes[layer] + _UNROLL):
+            rows[layer, i] = starts[layer + 1] + min(i, sizes[layer]) * _pitch(sizes[layer + 1])
+        rows[layer, -1] = sizes[layer]
+    for epoch in range(len(orders)):
+        for sample in orders[epoch]:
+            slot = top + 1 + (sample & (KEPT_SAMPLES - 1))
+            if rows[slot, -2] != sample + 1:
+                _gather(samples[sample], _pitch(sizes[1]), outputs[slot], rows[slot])
+                _end_with_bias(outputs[slot], rows[slot, -1], bias)
+                rows[slot, -2] = sample + 1
+            for layer in range(1, top + 1):
+                pitch, below, net = _pitch(sizes[layer]), layer - 1 or slot, outputs[layer]
+                kind = rule.output if layer == top else rule.hidden
+                _forward(weights, outputs[below], rows[below], net, pitch)
+                activate(
+                    net[: sizes[layer] if kind == SOFTMAX else pitch], sizes[layer], kind, rule.steepness
+                )
+                if layer < top:
+                    _end_with_bias(net, sizes[layer], bias)
+            weight = sample_weights[sample : sample + 1]
+            losses[epoch] += compare(
+                outputs[top][: sizes[top]], targets[sample], weight, deltas[top], rule.output
             )
-            count = 0
-            for i in range(sizes[layer - 1]):  # half of a bitmap is zeros, which neither add nor learn
-                used[np.uintp(count)] = i
-                count += below[i] != 0
-            used[-1] = count
-            for column in range(0, pitch, LANES):
-                total = load(weights, starts[layer] + sizes[layer - 1] * pitch + column)
-                for k in range(count):
-                    total = total + spread(below[used[k]]) * load(
-                        weights, starts[layer] + used[k] * pitch + column
-                    )
-                store(net, column, total)
-            activate(
-                net[: sizes[layer]],
-                sizes[layer],
-                rule.output if layer == top else rule.hidden,
-                rule.steepness,
-            )
-        loss += compare(
-            outputs[top][: sizes[top]],
-            targets[sample],
-            sample_weights[sample : sample + 1],
-            deltas[top],
-            rule.output,
-        )
-        for layer in range(top, 0, -1):
-            below, delta, used, pitch = (
-                outputs[layer - 1],
-                deltas[layer],
-                active[layer - 1],
-                _pitch(sizes[layer]),
-            )
-            kind = rule.output if layer == top else rule.hidden
-            apply_slope(delta[: sizes[layer]], outputs[layer], kind, rule.steepness, rule.slope_at_output)
-            if layer > 1:  # before the update: all deltas come from the old weights
-                for i in range(sizes[layer - 1]):
-                    row, passed = np.uintp(starts[layer] + i * pitch), weights.dtype.type(0)
-                    for j in range(np.uintp(pitch)):
-                        passed += weights[row + j] * delta[j]
-                    deltas[layer - 1, i] = passed
-            for column in range(0, pitch, LANES):
-                step = spread(weights.dtype.type(rate)) * load(delta, column)
-                for k in range(used[-1]):
-                    at = starts[layer] + used[k] * pitch + column
-                    store(weights, at, load(weights, at) - spread(below[used[k]]) * step)
-                if bias:
-                    at = starts[layer] + sizes[layer - 1] * pitch + column
-                    store(weights, at, load(weights, at) - step)
-    return loss
+            for layer in range(top, 0, -1):
+                pitch, below, delta = _pitch(sizes[layer]), layer - 1 or slot, deltas[layer]
+                kind = rule.output if layer == top else rule.hidden
+                apply_slope(delta[:pitch], outputs[layer], kind, rule.steepness, rule.slope_at_output)
+                if layer > 1:  # before the update: all deltas come from the old weights
+                    _backward(weights, starts[layer], pitch, delta, deltas[layer - 1], sizes[layer - 1])
+                _update(weights, outputs[below], rows[below], delta, pitch, real(rate))
+
+
+@inner
+def _end_with_bias(signals: Floats, count: int, bias: bool) -> None:
+    """The bias is one more input, of 1; zeros fill the last group."""
+    for spare in range(_UNROLL):
+        signals[np.uintp(count + spare)] = bias and spare == 0
+
+
+@inner
+def _pitch(size: int) -> int:
+    return (size + LANES - 1) & -LANES
+
+
+@inner
+def _gather(sample: Floats, pitch: int, signals: Floats, rows: Ints) -> None:
+    count = np.uintp(0)
+    for i in range(len(sample)):
+        signal = sample[i]
+        signals[count], rows[count] = signal, i * pitch
+        count += np.uintp(signal != 0)
+    for spare in range(np.uintp(_UNROLL)):
+        rows[count + spare] = len(sample) * pitch
+    rows[-1] = count
+
+
+@inner
+def _forward(weights: Floats, signals: Floats, rows: Ints, net: Floats, pitch: int) -> None:
+    for column in range(0, pitch, LANES):
+        a = b = c = d = spread(weights.dtype.type(0))  # separate sums do not wait for each other
+        for group in range(rows[-1] // _UNROLL + 1):
+            k = group * _UNROLL
+            a = a + spread(signals[k]) * load(weights, rows[k] + column)
+            b = b + spread(signals[k + 1]) * load(weights, rows[k + 1] + column)
+            c = c + spread(signals[k + 2]) * load(weights, rows[k + 2] + column)
+            d = d + spread(signals[k + 3]) * load(weights, rows[k + 3] + column)
+        store(net, column, (a + b) + (c + d))
+
+
+@inner
+def _backward(weights: Floats, start: int, pitch: int, delta: Floats, passed: Floats, size: int) -> None:
+    for i in range(size):
+        products = load(weights, start + i * pitch) * load(delta, 0)
+        for column in range(LANES, pitch, LANES):
+            products = products + load(weights, start + i * pitch + column) * load(delta, column)
+        passed[i] = lane_sum(products)
+
+
+@inner
+def _update(weights: Floats, signals: Floats, rows: Ints, delta: Floats, pitch: int, rate: float) -> None:
+    for group in range(rows[-1] // _UNROLL + 1):
+        k = group * _UNROLL
+        a, b = spread(rate * signals[k]), spread(rate * signals[k + 1])
+        c, d = spread(rate * signals[k + 2]), spread(rate * signals[k + 3])
+        row_a, row_b, row_c, row_d = rows[k], rows[k + 1], rows[k + 2], rows[k + 3]
+        for column in range(0, pitch, LANES):
+            step = load(delta, column)
+            store(weights, row_a + column, load(weights, row_a + column) - a * step)
+            store(weights, row_b + column, load(weights, row_b + column) - b * step)
+            store(weights, row_c + column, load(weights, row_c + column) - c * step)
+            store(weights, row_d + column, load(weights, row_d + column) - d * step)

@@ -17,7 +17,7 @@ class Polynomials(NamedTuple):
     terms: Terms
     coefficients: Floats
 
-    def forward(self, samples: Floats) -> list[Floats]:
+    def forward(self, samples: Floats, *, softmax: bool = True) -> list[Floats]:
         return [
             samples,
             self.terms.apply(samples.astype(self.coefficients.dtype, copy=False), self.coefficients),
@@ -41,12 +41,9 @@ class Committee:
         return self._combined([member.classifier.forward(samples)[-1] for member in self.members])
 
     def evidence(self, samples: Floats) -> Floats:
-        """The outputs on the scale that a softmax expects: probabilities become their logarithms."""
-        first = self.members[0].classifier
-        if not (isinstance(first, Perceptron) and first.loss == "cross_entropy"):
-            return self.outputs(samples)
+        """The outputs on the scale that a softmax expects: a perceptron's own softmax is left out."""
         return self._combined(
-            [np.log(member.classifier.forward(samples)[-1] + 1e-18) for member in self.members]
+            [member.classifier.forward(samples, softmax=False)[-1] for member in self.members]
         )
 
     def _combined(self, answers: Sequence[Floats]) -> Floats:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from bukva.learn.checks import as_samples, as_targets, as_weights, find_classes
 from bukva.lanes import LANES
 
 MAX_WEIGHTS = 200_000_000  # with Adam's state, 3 GB in float32
+_STEPS_A_CALL = 20_000  # few enough that Ctrl-C is heard
 _BLOWN_UP = 1e10  # no trained weights have such a norm
 _LEVELS = {"tanh": (-1.0, 1.0), "centred_sigmoid": (-0.5, 0.5)}
 _CHOICES = {
@@ -152,14 +153,18 @@ class Perceptron:
         loss = self._backward(samples, targets, as_weights(sample_weight, len(samples), self.dtype), slopes)
         return loss, [layer[:-1] for layer in slopes], [layer[-1] for layer in slopes]
 
-    def forward(self, samples: Floats) -> list[Floats]:
-        """The outputs of every layer, the input first, for samples that are already checked."""
+    def forward(self, samples: Floats, *, softmax: bool = True) -> list[Floats]:
+        """The outputs of every layer, the input first, for samples that are already checked.
+
+        Without `softmax`, a softmax layer gives its net inputs.
+        """
         rule, outputs = self._rule, [samples.astype(self.dtype, copy=False)]
         for layer in self._layers:
             net = outputs[-1] @ layer[:-1]
             net += layer[-1]
             kind = rule.output if layer is self._layers[-1] else rule.hidden
-            backprop.activate(net.ravel(), net.shape[1], kind, rule.steepness)
+            if softmax or kind != SOFTMAX:
+                backprop.activate(net.ravel(), net.shape[1], kind, rule.steepness)
             outputs.append(net)
         return outputs
 
@@ -184,11 +189,9 @@ class Perceptron:
         count = len(samples)
         targets = as_targets(y, self.classes_, count, self.dtype, self.levels)
         weights = as_weights(sample_weight, count, self.dtype)
-        in_order = np.arange(count)
-        orders = (self._random.permutation(count) if self.shuffle else in_order for _ in range(epochs))
         plain = self.batch_size == 1 and self.optimizer == "sgd" and not (self.momentum or self.weight_decay)
         with np.errstate(all="ignore"):
-            for loss in (self._by_sample if plain else self._by_batch)(samples, targets, weights, orders):
+            for loss in (self._by_sample if plain else self._by_batch)(samples, targets, weights, epochs):
                 self.loss_curve_.append(loss / count)
                 if not math.isfinite(loss):
                     break
@@ -196,15 +199,13 @@ class Perceptron:
                 raise TrainingError("training diverged: the weights blew up; lower the learning rate")
         return self
 
-    def _by_batch(
-        self, samples: Floats, targets: Floats, weights: Floats, orders: Iterator[Ints]
-    ) -> Iterator[float]:
+    def _by_batch(self, samples: Floats, targets: Floats, weights: Floats, epochs: int) -> Iterator[float]:
         if self._state is None:
             self._state = np.zeros((3, len(self._values)), self.dtype)
         gradient, mean, square = self._state
         slopes, rate = self._split(gradient), self._rate
         keep = 1 - rate * self.weight_decay
-        for order in orders:
+        for order in chain.from_iterable(self._orders(len(samples), epochs)):
             loss = 0.0
             for start in range(0, len(order), self.batch_size):
                 stop = start + self.batch_size
@@ -219,18 +220,16 @@ class Perceptron:
                     backprop.momentum_step(self._values, gradient, mean, rate, float(self.momentum), keep)
             yield loss
 
-    def _by_sample(
-        self, samples: Floats, targets: Floats, weights: Floats, orders: Iterator[Ints]
-    ) -> Iterator[float]:
+    def _by_sample(self, samples: Floats, targets: Floats, weights: Floats, epochs: int) -> Iterator[float]:
         shapes = [(len(layer), -(-layer.shape[1] // LANES) * LANES) for layer in self._layers]
         starts = np.cumsum([0, 0, *map(math.prod, shapes)])
-        rows = (len(self._sizes), max(self._sizes) + LANES)
+        rows = (len(self._sizes) + backprop.KEPT_SAMPLES, (max(self._sizes) // LANES + 2) * LANES)
         space = backprop.Workspace(
             _aligned_zeros(starts[-1], self.dtype),
             np.array(self._sizes),
             starts,
-            np.zeros(rows, self.dtype),
-            np.zeros(rows, self.dtype),
+            _aligned_zeros(math.prod(rows), self.dtype).reshape(rows),
+            _aligned_zeros(math.prod(rows), self.dtype).reshape(rows),
             np.zeros(rows, np.uint32),
         )
         padded = [
@@ -239,12 +238,22 @@ class Perceptron:
         ]
         for copy, layer in zip(padded, self._layers, strict=True):
             copy[:] = layer
-        for order in orders:
-            yield backprop.descend_by_sample(
-                space, samples, targets, weights, order, self._rule, self._rate, self.bias
+        rule, rate = self._rule, self._rate
+        for orders in self._orders(len(samples), epochs):
+            losses = np.zeros(len(orders))
+            backprop.descend_by_sample(
+                space, samples, targets, weights, orders, rule, rate, self.bias, losses
             )
+            yield from losses.tolist()
         for copy, layer in zip(padded, self._layers, strict=True):
             layer[:] = copy
+
+    def _orders(self, count: int, epochs: int) -> Iterator[Ints]:
+        """The order of the samples, a row an epoch; short epochs come many at a time."""
+        together = max(1, _STEPS_A_CALL // count)
+        for done in range(0, epochs, together):
+            orders = np.tile(np.arange(count), (min(together, epochs - done), 1))
+            yield self._random.permuted(orders, axis=1, out=orders) if self.shuffle else orders
 
     @property
     def _rate(self) -> float:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +20,15 @@ _MOST_ALTERNATIVES = 3
 _LEAST_ALTERNATIVE = 0.001
 
 
-def pooling(outputs: Sequence[str], alphabet: Sequence[str]) -> Floats:
-    """The matrix from scores of `outputs` to those of `alphabet`, with a last column for "none of these"."""
+class Pooling(NamedTuple):
+    """Matrices from the scores of a model's outputs to those of `alphabet` and, last, of "none of these"."""
+
+    alphabet: tuple[str, ...]
+    in_context: Floats
+    alone: Floats  # for a glyph alone in its picture, where a dot cannot be told from a blot or a speck
+
+
+def pooling(outputs: Sequence[str], alphabet: tuple[str, ...]) -> Pooling:
     column = {label: index for index, label in enumerate(alphabet)}
     pairs = [*TWINS, *((label, to_cyrillic(label)) for label in outputs if to_cyrillic(label) != label)]
     twins = {one: other for pair in pairs for one, other in (pair, pair[::-1])}
@@ -33,21 +41,30 @@ def pooling(outputs: Sequence[str], alphabet: Sequence[str]) -> Floats:
             matrix[row, twin if own is None else own] = 1
         else:
             matrix[row, [own, twin]] = 1 - _TWIN_SHARE, _TWIN_SHARE
-    return matrix
+    alone, marks = matrix.copy(), [column[mark] for mark in ".," if mark in column]
+    alone[:, marks] /= 2
+    alone[:, -1] += alone[:, marks].sum(axis=1)
+    return Pooling(alphabet, matrix, alone)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Classification:
     """The readings of a batch of glyphs. A blank picture has the label "" and is not doubtful."""
 
     alphabet: tuple[str, ...]
-    shares: Floats  # (count, len(alphabet) + 1), each row summing to 1; the last column is "none of these"
+    pooled: Floats  # (count, len(alphabet) + 1); the last column is "none of these"
     min_confidence: float
     boxes: Ints | None = None  # (count, 4), where the glyphs were found in their pictures
 
     @cached_property
+    def shares(self) -> Floats:
+        """`pooled`, each row summing to 1."""
+        shares: Floats = self.pooled / self.pooled.sum(axis=1, keepdims=True).clip(min=1e-30)
+        return shares
+
+    @cached_property
     def _best(self) -> Ints:
-        best: Ints = self.shares[:, :-1].argmax(axis=1)
+        best: Ints = self.pooled[:, :-1].argmax(axis=1)
         return best
 
     @cached_property
@@ -98,4 +115,4 @@ class Classification:
         return readings
 
     def __len__(self) -> int:
-        return len(self.shares)
+        return len(self.pooled)

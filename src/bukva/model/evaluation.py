@@ -141,7 +141,7 @@ def evaluate_model(
             else model.classify(pictures, alphabet)
         )
         if keep_outputs and pictures:
-            glyphs = Glyphs.pack(pictures) if samples.is_ink else model.find(pictures)[0]
+            glyphs = Glyphs.pack(pictures) if samples.is_ink else model.scorer.find(pictures)[0]
             outputs.extend(model.committee.outputs(model.recipe.features.extract(glyphs)))
         for index, picture, answer, confidence in zip(
             kept, pictures, found.labels, found.confidences.tolist(), strict=True

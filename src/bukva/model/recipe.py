@@ -99,6 +99,7 @@ class Recipe(_Section, frozen=True, kw_only=True):
 
     description: str = ""
     min_confidence: Share = 0.9
+    second_look: bool = False
     features: Features
     classifier: Network | Polynomial
     committee: Team = Team()

@@ -53,7 +53,7 @@ TITLES = {
     "segments": "Segments",
     "rows": "Row numbers",
     "normalised": "Normalised",
-    "directions": "Edges in 8 directions",
+    "directions": "Edges in 16 directions",
     "components": "Karhunen-Loève components",
     "terms": "Features and their products",
     "hidden": "Hidden layer",
@@ -64,7 +64,7 @@ TITLES = {
 def trace(model: Model, grey: Bytes, *, is_bitmap: bool = False) -> list[Stage]:
     """The stages of reading `grey` as one character. A blank has only the first."""
     stages = [Stage("picture", "grid" if is_bitmap else "picture", 1 - grey / np.float32(255))]
-    glyphs = Glyphs.pack([~grey]) if is_bitmap else model.find([grey])[0]
+    glyphs = Glyphs.pack([~grey]) if is_bitmap else model.scorer.find([grey])[0]
     if not glyphs[0].any():
         return stages
     if not is_bitmap:
@@ -72,11 +72,12 @@ def trace(model: Model, grey: Bytes, *, is_bitmap: bool = False) -> list[Stage]:
     kind = model.recipe.features
     features = kind.extract(glyphs)
     if isinstance(kind, Directions):
-        maps = features.reshape(-1, CELLS, DIRECTIONS, CELLS)
-        for view, plane, edges in zip(kind.views, normalise(glyphs, kind.views)[0], maps, strict=True):
-            tiles = np.pad((edges - edges.min()) / (np.ptp(edges) or 1), ((0, 0), (0, 0), (0, 1))).reshape(
-                CELLS, -1
-            )
+        views = features.reshape(-1, CELLS, CELLS, 2, DIRECTIONS // 2)
+        for view, plane, edges in zip(kind.views, normalise(glyphs, kind.views)[0], views, strict=True):
+            maps = np.pad((edges - edges.min()) / (np.ptp(edges) or 1), ((0, 1), (0, 1), (0, 0), (0, 0)))
+            tiles = maps.transpose(2, 0, 3, 1).reshape(2 * (CELLS + 1), -1)[
+                :-1
+            ]  # opposite directions one above the other
             stages += [
                 Stage("normalised", "picture", plane[1:-1, 1:-1], view),
                 Stage("directions", "picture", tiles[:, :-1], view),

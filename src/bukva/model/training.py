@@ -24,7 +24,7 @@ _REJOIN = 0.8  # of the schedule; here the confidence is fitted, and the samples
 _CHECKPOINTS = 25
 _LEAST_HELD, _MOST_HELD = 40, 4000  # samples set aside: fewer calibrate nothing, more are wasted
 _MOST_JUNK = 60_000
-_ROUGH = 1.6  # distortion that stands in for other hands when there are too few samples to set any aside
+_ROUGH = 1.6  # times the recipe's distortion: it stands in for other hands when there are too few samples to set any aside
 
 
 @serial_blas()  # how BLAS shares out a product changes its rounding, and so the model
@@ -133,7 +133,9 @@ def _rough_temperature(
     committee: Committee, lessons: Lessons, labels: int, rng: "np.random.Generator"
 ) -> float:
     chosen = rng.choice(np.flatnonzero(lessons.truth < labels), 300)
-    evidence = committee.evidence(lessons.distorted(chosen, rng, _ROUGH))
+    evidence = committee.evidence(
+        lessons.distorted(chosen, rng, max(0.4, _ROUGH * lessons.recipe.training.distortion))
+    )
     return fit_temperature(evidence[:, :labels], lessons.truth[chosen])
 
 

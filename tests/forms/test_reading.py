@@ -125,3 +125,30 @@ def test_pages_laid_out_alike_are_told_apart_and_gathered(make_form, tmp_path):
         (8, "8", "", "page 2 is missing"),
     ]
     assert (seen[-1].read, seen[-1].blank) == (8, 2)
+
+
+def test_a_tinted_blank_with_hints_in_its_cells(exam, make_form, tmp_path):
+    blank = np.minimum(exam.filled({}), 215)
+    for field in exam.template.fields:
+        for index in range(len(field.cells)):
+            x, y, width, height = exam.cell(field.name, index)
+            blank[y + 2 : y + height - 1, x + 2 : x + width - 1] = 255
+            if field.name in ("school", "variant"):
+                cv2.putText(blank, "8", (x + 6, y + height - 18), cv2.FONT_HERSHEY_SIMPLEX, 2, 205, 2)
+    Image.fromarray(blank).save(tmp_path / "blank.bmp")
+    form = make_form(
+        exam.path.read_text("utf-8").replace("exam-blank.pdf", (tmp_path / "blank.bmp").as_posix())
+    )
+    written = {"surname": "ЩУКИНА", "school": "001257", "answer_1": "25"}
+    fields = form.read(form.filled(written)).fields
+    assert {name: value for name, value in values(fields).items() if value} == written
+
+
+def test_a_scribbled_box_is_doubtful_and_a_large_tick_is_not(card):
+    x, y, side, _ = card.cell("agreed")
+    zigzag = [(0.1 + 0.8 * (turn % 2), 0.1 + 0.1 * turn) for turn in range(9)]
+    for points, doubtful in ((zigzag, True), ([(-0.1, 0.4), (0.4, 0.9), (1.4, -0.4)], False)):
+        page = card.filled({})
+        cv2.polylines(page, [(np.array(points) * side + np.array((x, y))).astype(np.int32)], False, 40, 4)
+        reading = card.read(page).fields["agreed"]
+        assert (reading.doubtful, reading.value) == (doubtful, not doubtful)

@@ -16,7 +16,7 @@ def decode(kind, characters, **rules):
         for label, chance in ({chances: 1} if isinstance(chances, str) else chances).items():
             row[model.outputs.index(label)] = chance
     boxes, no, zeros = np.tile((0, 0, 40, 50), (count, 1)), np.zeros(count, bool), np.zeros(count)
-    cells = Cells([], boxes, no, no, no, np.zeros((count, 3)), zeros, zeros)
+    cells = Cells([], boxes, no, no, no, np.zeros((count, 3)), zeros)
     return Decoder(Field("f", kind, ((0, 0, 6, 8),), **rules), model, 0.85).read(cells, scores, range(count))
 
 

@@ -20,6 +20,7 @@ SURE, ENOUGH = 0.8, 0.55  # share of anchors found: to stop looking, and to acce
 SAME_PRINT = 0.88  # share of the anchors on text and marks; a mark or two may be torn off
 BEND = 55.0 * COARSE  # coarse pixels over which bent paper or a lens moves the print as one
 SHOW_THROUGH = 60  # ink, at most, of the other side's print
+LONE_DOTS = 1e-4  # share of a black-and-white scan's pixels; with more it is dithered, not thresholded
 BLANK_INK = 15 * COARSE**2  # coarse pixels; less than one written word
 _LANES = 2 * SEARCH + 4  # shifts across, rounded up to whole vector registers
 
@@ -50,16 +51,16 @@ class Scanned:
     """A scan at the sizes that aligning and straightening need."""
 
     def __init__(self, grey: Bytes, size: tuple[int, int]) -> None:
-        self.dithered = _is_bilevel(grey)
-        if self.dithered:  # lone dots are the paper's tint, not ink
-            grey = cast(
-                Bytes, cv2.max(grey, cv2.compare(cv2.blur(grey, (3, 3)), np.array(220.0), cv2.CMP_GT))
-            )
+        self.bilevel, self.dithered = _is_bilevel(grey), False
+        if self.bilevel:  # lone dots are the paper's tint, not ink
+            cleaned = cv2.max(grey, cv2.compare(cv2.blur(grey, (3, 3)), np.array(220.0), cv2.CMP_GT))
+            self.dithered = cv2.countNonZero(cv2.subtract(cleaned, grey)) > LONE_DOTS * grey.size
+            grey = cast(Bytes, cleaned)
         self.levels = [grey]
         while max(self.levels[-1].shape) > 1.7 * max(size) and min(self.levels[-1].shape) > 1:
             self.levels.append(shrink(self.levels[-1], 2))
         source = self.levels[-1]
-        if self.dithered:
+        if self.bilevel:
             source = cast(Bytes, cv2.GaussianBlur(source, (3, 3), 0))
         ratio = max(size) / max(source.shape)
         shape = [max(round(side * ratio), 8) for side in source.shape[::-1]]
@@ -91,7 +92,7 @@ class Scanned:
         level = next(
             (each for each in self.levels if zoom * len(each) / len(self.small) < 1.7), self.levels[-1]
         )
-        if self.dithered and level is self.levels[0]:
+        if self.bilevel and level is self.levels[0]:
             level = cast(
                 Bytes, cv2.GaussianBlur(level, (5, 5), 0.7 * max(1, zoom * len(level) / len(self.small)))
             )

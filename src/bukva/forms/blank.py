@@ -35,7 +35,7 @@ class Blank:
     bare: Bytes  # coarse; 255 on paper well away from all print and cells
     cells: Floats  # (n, 4) fine pixels, field after field
     borders: Floats  # (n, 2) how dark each cell's level and upright borders are
-    clutter: list[tuple[int, int, Bytes]]  # x, y and mask of tiles with print near cells, such as labels
+    clutter: list[tuple[int, int, Bytes]]  # x, y and most ink of tiles with print near cells, such as labels
 
 
 def load_blanks(template: Template) -> list[Blank]:
@@ -83,13 +83,13 @@ def pixels(size: tuple[float, float], scale: int) -> tuple[int, int]:
     return round(size[0] * COARSE) * scale // COARSE, round(size[1] * COARSE) * scale // COARSE
 
 
-def form_ink(grey: Bytes, scale: int) -> Bytes:
+def form_ink(grey: Bytes, scale: int, grain: int = 0) -> Bytes:
     """The ink of a scan with `scale` pixels a mm. Unlike `page_ink`, it stretches no contrast: on a form
     with little writing, that would make strokes of the paper's grain."""
     light = paper_level(shrink(shrink(grey, 2), scale // 4), 2 * WIDEST_BLOT)
     darkness = darkness_on(grey, cast(Bytes, cv2.resize(light, grey.shape[::-1])))
     low, middle = np.quantile(darkness[::9, ::9], (0.15, 0.45))
-    floor = min(middle + max(3 * (middle - low), 8), FULL_INK / 2)
+    floor = min(middle + max(3 * (middle - low), 8) + grain, FULL_INK / 2)
     gain = 255 / (FULL_INK - floor)
     return cast(Bytes, cv2.addWeighted(darkness, gain, darkness, 0, -floor * gain))
 
@@ -121,8 +121,9 @@ def _study(ink: Bytes, template: Template, page: int, title: tuple[float, ...] |
         cv2.rectangle(rims, (x, y), (x + width, y + height), 255, FINE)
         cv2.rectangle(inside, (x - FINE, y - FINE), (x + width + FINE, y + height + FINE), 255, -1)
         cv2.rectangle(unwritten, (x + 6, y + 6), (x + width - 6, y + height - 6), 0, -1)
+    # Pale print, such as a hint in a cell, hides only ink that is not clearly darker than itself.
     clutter = cv2.dilate(
-        np.where((ink > 40) & (rims == 0), 255, 0).astype(np.uint8), np.ones((5, 5), np.uint8)
+        cv2.convertScaleAbs(np.where(ink > 15, ink, 0) & ~rims, alpha=1.6), np.ones((5, 5), np.uint8)
     )
     size = pixels(template.size, COARSE)
     coarse = cast(Bytes, cv2.resize(ink, size, interpolation=cv2.INTER_AREA))

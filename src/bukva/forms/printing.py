@@ -115,11 +115,11 @@ class _Page:
         if self.template.pages > 1:
             folio = f"Страница {self.number} из {self.template.pages}"
             self.write(folio, LABEL_SIZE, [(self.width - MARGIN, y, 1) for y in (12, self.height - 8)])
-        for y in (29, self.height - 30, self.height - 17):
-            if self._is_free((MARGIN, y - 2, self.width - MARGIN, y + 7.5)):
-                self.write(_ADVICE, 3, [(MARGIN, y, 0)])
-                self.write(f"{' '.join(LETTERS)}   {' '.join(DIGITS)}", 4.4, [(MARGIN, y + 5, 0)])
-                break
+        places = (29, self.height - 30, self.height - 17)
+        free = [y for y in places if self._is_free((MARGIN, y - 2, self.width - MARGIN, y + 7.5))][:1]
+        self.write(_ADVICE, 3, [(MARGIN, y, 0) for y in free])
+        samples = " ".join(LETTERS + DIGITS)
+        self.write(samples, 4.4, [(MARGIN, y + 5, 0) for y in (*free, self.height - 14)])
         return title
 
     def write(self, text: str, size: float, spots: Sequence[tuple[float, float, float]]) -> Bounds | None:

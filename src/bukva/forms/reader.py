@@ -22,6 +22,7 @@ from bukva.results import Box
 
 MIN_CONFIDENCE = 0.85  # of a whole field
 LOST_FIELDS = 0.2  # share of fields whose cells are not there, past which the page is another form
+DITHER_GRAIN = 14  # of 255: what stray dots of a black-and-white scan leave when blurred
 JPEG_QUALITY = 50  # of the pages kept for review; strokes stay clear and the paper's grain costs little
 
 
@@ -66,10 +67,10 @@ class FormReader:
             return {}
         spans = [range(*ends) for ends in pairwise(accumulate((len(f.cells) for f in fields), initial=0))]
         rectangles, cells = _cut(scanned, placement, blank, page)
-        may_fade = placement.same_print and (scanned.dithered or bool(self.template.background))
-        lost = _lost_cells(cells.border, blank.borders, may_fade, scanned.dithered)
+        may_fade = placement.same_print and (scanned.bilevel or bool(self.template.background))
+        lost = _lost_cells(cells.border, blank.borders, may_fade, scanned.bilevel)
         lost |= ~scanned.shows(placement.matrix, rectangles)
-        absent = [lost[span].mean() > 0.6 for span in spans]
+        absent = [lost[span].mean() > (0.6 if placement.same_print else 0) for span in spans]
         if sum(absent) > max(1, LOST_FIELDS * len(fields)) or all(absent):
             raise NotAligned(
                 f"another form, or cut off: the cells of {fields[absent.index(True)].name!r} and "
@@ -113,7 +114,7 @@ def _cut(scanned: Scanned, placement: Placement, blank: Blank, page: Bytes | Non
     part = (
         scanned.straightened(placement.matrix, area) if page is None else page[y : y + height, x : x + width]
     )
-    return rectangles, cut_part(part, area, rectangles, clutter)
+    return rectangles, cut_part(part, area, rectangles, clutter, DITHER_GRAIN * scanned.dithered)
 
 
 def surroundings(rectangles: Floats) -> Box:
@@ -124,12 +125,13 @@ def surroundings(rectangles: Floats) -> Box:
 
 
 def cut_part(
-    part: Bytes, area: Box, rectangles: Floats, clutter: Iterable[tuple[int, int, Bytes]] = ()
+    part: Bytes, area: Box, rectangles: Floats, clutter: Iterable[tuple[int, int, Bytes]] = (), grain: int = 0
 ) -> Cells:
     """The writing in the cells of `part`, the grey pixels of the page's `area`, less the blank's `clutter`."""
-    ink = form_ink(part, FINE)
-    for x, y, mask in clutter:
-        crop(ink, x - area[0], y - area[1], *mask.shape[::-1])[...] &= ~mask
+    ink = form_ink(part, FINE, grain)
+    for x, y, most in clutter:
+        near = crop(ink, x - area[0], y - area[1], *most.shape[::-1])
+        near *= near > most
     origin = np.array((*area[:2], 0, 0))
     cells = cut_cells(ink, rectangles - origin)
     return replace(cells, boxes=cells.boxes + origin)

@@ -21,6 +21,7 @@ FAINTEST = 48  # ink at a character's darkest; below it lies show-through and wh
 SMALLEST = 0.003  # of the cell's height squared: the area of the smallest full stop; less is dust
 INKED_OVER = 0.55  # share of a cell under ink that no character reaches
 LOW = 0.45  # of the height of the characters beside it: anything lower is a mark
+SHALLOW = 0.13  # of the cell's shorter side: ink that keeps this near the border is what is left of it
 TRACE = 0.25  # of the cell's height: pale ink that spans this much is more than dust
 
 
@@ -34,7 +35,6 @@ class Cells:
     faint: Flags  # empty, but with traces of a character too pale to read
     struck: Flags  # under a line through several cells, or inked over
     marks: Floats  # (n, 3) probabilities of . , - for a glyph of their size, else zeros
-    cover: Floats  # share of the cell's area under ink
     border: Floats  # (n, 2) ink of the printed level and upright borders, 0 to 255
 
 
@@ -47,16 +47,16 @@ def cut_cells(ink: Bytes, rectangles: Floats | Ints) -> Cells:
     given = np.asarray(rectangles, np.float64).reshape(-1, 4)
     count = len(given)
     if not count:
-        no, zeros = np.zeros(0, bool), np.zeros(0)
-        return Cells([], given.astype(int), no, no, no, np.zeros((0, 3)), zeros, np.zeros((0, 2)))
+        no = np.zeros(0, bool)
+        return Cells([], given.astype(int), no, no, no, np.zeros((0, 3)), np.zeros((0, 2)))
     page, origin = _surroundings(ink, given)
     local = given - (*origin, 0, 0)
     rows = _rows(given)
     border = erase_borders(page, local, rows)
-    pixels, owners, struck = share_ink(page, local)
+    pixels, owners, struck, depth = share_ink(page, local)
     canvas, found = _paint(pixels, owners, count)
     peak, area = found[:, 5], found[:, 6]
-    empty = (peak < FAINTEST) | (area < SMALLEST * given[:, 3] ** 2)
+    empty = (peak < FAINTEST) | (area < SMALLEST * given[:, 3] ** 2) | (depth < SHALLOW)
     boxes = np.where(
         empty[:, None], np.rint(given).astype(np.int64), found[:, :4] + np.array((*origin, 0, 0))
     )
@@ -68,7 +68,7 @@ def cut_cells(ink: Bytes, rectangles: Floats | Ints) -> Cells:
     cover = np.where(empty, 0, area / given[:, 2:].prod(axis=1))
     marks = _marks(boxes, given, rows, empty)
     struck = ((struck & (marks[:, 2] < 0.5)) | (cover > INKED_OVER)) & ~empty
-    return Cells(glyphs, boxes, empty, faint, struck, marks, cover, border)
+    return Cells(glyphs, boxes, empty, faint, struck, marks, border)
 
 
 def score_cells(cells: Cells, model: Model) -> Floats:

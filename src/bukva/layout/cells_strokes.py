@@ -22,16 +22,16 @@ STRIKE = 2.3  # cell widths; no two touching characters make a level line this l
 STROKE, CELL, WEIGHT, IN_CORE, MASS, AREA, PEAK, DEPTH, MINUS_LEFT, MINUS_TOP, RIGHT, BOTTOM = range(12)
 
 
-def share_ink(ink: Bytes, rectangles: Floats) -> tuple[Ints, Ints, Flags]:
-    """The pixels of strokes as (n, 3) x, y and ink; the cell of each, or -1; and the cells struck through.
+def share_ink(ink: Bytes, rectangles: Floats) -> tuple[Ints, Ints, Flags, Floats]:
+    """The pixels of strokes as (n, 3) x, y and ink, and the cell of each, or -1. `ink` is used up.
 
-    `ink` is used up.
+    Then of each cell: whether it is struck through, and how deep ink goes, as a share of its shorter side.
     """
     count = len(rectangles)
-    struck = np.zeros(count, bool)
+    struck, depth = np.zeros(count, bool), np.zeros(count)
     pixels, starts, pieces = _trace(ink, _territories(ink.shape, rectangles), rectangles)
     if not len(pixels):
-        return pixels, np.zeros(0, np.int32), struck
+        return pixels, np.zeros(0, np.int32), struck, depth
     stroke_of, cell_of = pieces[:, [STROKE, CELL]].astype(int).T
     firsts = np.flatnonzero(np.diff(stroke_of, prepend=-1))
     largest = np.maximum.reduceat(pieces[:, WEIGHT], firsts)[stroke_of]
@@ -54,7 +54,8 @@ def share_ink(ink: Bytes, rectangles: Floats) -> tuple[Ints, Ints, Flags]:
         xs, ys, values = pixels[span].T
         owners[span] = _split(xs, ys, values, rectangles, rivals)
         struck[rivals] |= _struck_through(xs, ys, rectangles[rivals])
-    return pixels, owners, struck
+    np.maximum.at(depth, cell_of[claims], pieces[claims, DEPTH] * (pieces[claims, AREA] > 8))
+    return pixels, owners, struck, depth
 
 
 def _territories(shape: tuple[int, ...], rectangles: Floats) -> Ints:

@@ -89,16 +89,13 @@ def grown(mask: Bytes, rows: float, columns: float) -> Bytes:
 
 def closed(mask: Bytes, rows: float, columns: float) -> Bytes:
     """`mask` with the gaps smaller than the brush filled."""
-    return _shrunk(grown(mask, rows, columns), rows, columns) | mask
+    return np.asarray(cv2.erode(grown(mask, rows, columns), _brush(rows, columns)))
 
 
 def opened(mask: Bytes, rows: float, columns: float) -> Bytes:
     """The parts of `mask` that the brush fits into."""
-    return grown(_shrunk(mask, rows, columns), rows, columns)
-
-
-def _shrunk(mask: Bytes, rows: float, columns: float) -> Bytes:
-    return np.asarray(cv2.erode(mask, _brush(rows, columns), borderType=cv2.BORDER_CONSTANT, borderValue=0))
+    cores = cv2.erode(mask, _brush(rows, columns), borderType=cv2.BORDER_CONSTANT, borderValue=0)
+    return grown(np.asarray(cores, np.uint8), rows, columns)
 
 
 def _brush(rows: float, columns: float) -> Bytes:

@@ -27,16 +27,12 @@ def find_boxes(ink: Bytes, pen: float, writing: float) -> Floats:
     _close_cropped_table(mask, MARGIN // step)
     taken = np.zeros(mask.shape, bool)
     found: list[Floats] = [np.zeros((0, 4))]
+    frames: list[Floats] = []  # holes that fill the picture: a lone box, if there are no other cells
     smallest = max(SMALLEST, 0.55 * writing) / step
     dots = _dots(mask, max(4 * pen, 0.3 * writing) / step)
     for gap in (1, 2 + 2 * pen / step, 4 + 4 * pen / step) if dots.any() else (1,):  # solid, dotted, dashed
         holes = _holes(grown(mask, 3, 3) | grown(dots, gap, gap), smallest, spread=0.4 * gap + 1)
-        if (
-            len(holes)
-            and (holes[:, 2:] > 0.8 * (np.array(mask.shape[::-1]) - 2 * MARGIN / step)).all(axis=1).any()
-        ):
-            found.append(holes[[holes[:, 2].argmax()]])  # the whole picture is one box
-            break
+        frames += list(holes[(holes[:, 2:] > 0.8 * (np.array(mask.shape[::-1]) - 2 * MARGIN / step)).all(1)])
         for _ in range(MOST_SIZES):
             holes = holes[~_touching(taken, holes) & (holes[:, 2:].min(axis=1) >= smallest)]
             alike = _commonest_size(holes)
@@ -53,7 +49,10 @@ def find_boxes(ink: Bytes, pen: float, writing: float) -> Floats:
             holes = holes[~alike]
         if len(found) > 1:  # bridging wider gaps makes false holes between true cells
             smallest = max(smallest, 0.85 * float(found[1][0, 2:].min()))
-    return np.asarray(np.vstack(found) * step + np.array([1, 1, 0, 0]) * (step - 1) / 2)
+    return np.asarray(
+        np.vstack(found if len(found) > 1 else found + frames[:1]) * step
+        + np.array([1, 1, 0, 0]) * (step - 1) / 2
+    )
 
 
 def _close_cropped_table(mask: Bytes, margin: int) -> None:

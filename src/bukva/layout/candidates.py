@@ -24,7 +24,7 @@ JOIN_GAP = 3.0  # and of each height of paper between them
 SIGN = 0.5  # cost of a bracket or the like, which is rarer than any letter
 UNWANTED_SIGN = 3.5  # the same when the user has named the characters to expect
 CROWDED = 2.5  # cost of a mark that a character overhangs or touches: it is more likely a loose stroke
-WIDTHS = {"1": 0.7} | dict.fromkeys("ДМФЦЪ", 1.2) | dict.fromkeys("ЖШЩЫЮ", 1.4)  # relative to the others
+WIDTHS = dict.fromkeys("ДМФЦЪ", 1.2) | dict.fromkeys("ЖШЩЫЮ", 1.4)  # relative to the others
 SLACK = 0.15  # natural logarithm of the ratio by which a character may be wider than that at no cost
 TOO_WIDE = 6.0  # cost of the square of any excess
 LEAST = 1e-4  # probability; below it the model's opinions mean nothing
@@ -56,10 +56,14 @@ def find_candidates(pieces: Pieces, recogniser: Recogniser) -> Candidates:
     scores = _scores(pieces, spans, edges, scored, recogniser)
 
     shares = recogniser.pooled(scores @ recogniser.to_alphabet)
-    expected = np.array([WIDTHS.get(label, 1.0) for label in recogniser.alphabet])[shares.argmax(axis=1)]
-    misfit += TOO_WIDE * (np.log(width / pieces.usual_width / expected) - SLACK).clip(0) ** 2
-    misfit += 2 * ((height > 1.12) & (width < 0.36 * height) & (expected >= 1))  # a bracket's proportions
-    costs[np.array(recogniser.alphabet)[shares.argmax(axis=1)] == "Ы"] /= 2  # it is always in two pieces
+    best = shares.argmax(axis=1)
+    labels = np.array(recogniser.alphabet)[best]
+    expected = np.array([WIDTHS.get(label, 1.0) for label in recogniser.alphabet])[best]
+    misfit += (TOO_WIDE * (np.log(width / pieces.usual_width / expected) - SLACK).clip(0) ** 2).clip(max=2.5)
+    # Any stem cut from a letter looks like 1; the stem of Ы like a thin Т, and a bracket like a thin С.
+    thin = (width < 0.58 * pieces.usual_width) | ((height > 1.12) & (width < 0.36 * height))
+    misfit += 2 * np.where(labels == "1", severed, thin)
+    costs[labels == "Ы"] /= 2  # it is always in two pieces
     gains = np.where(scored, CHARACTER - misfit - costs, IMPOSSIBLE)
     marks, as_mark = _marks(pieces, spans, scores, recogniser)
     as_character = np.log(recogniser.kinds(shares) + LEAST) + gains[:, None]
@@ -114,6 +118,8 @@ def _marks(pieces: Pieces, spans: Ints, scores: Floats, recogniser: Recogniser) 
         start, stop = spans[span].tolist()
         mark, gain = mark_of(boxes[start:stop], min(areas[start:stop]))
         overhung = mark in (".", ",") and stop < len(boxes) and boxes[stop][0] < boxes[start][2] + 0.03
+        if mark in (".", ",") and (start == 0 or boxes[start][0] - boxes[start - 1][2] > 1):
+            mark = ""  # a full stop follows something
         gain -= CROWDED * (overhung or any(severed[start:stop]))
         if gain > gains[span]:
             marks[span], gains[span] = mark, gain

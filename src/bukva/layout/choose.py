@@ -12,7 +12,7 @@ from bukva.results import Box
 TINY = 28  # pixels; no two characters can be read in less
 CROP = 200  # pixels; a picture up to this size is lit evenly
 THUMBNAIL = 400  # pixels that a larger one is looked at in
-WIDEST = 2.1  # heights: Щ in a broad hand
+WIDEST = 1.6  # heights; anything wider may be Щ in a broad hand, or two characters that touch
 MOST_CROSSINGS = 5  # strokes that a straight line through one character meets, with a rule on either side
 
 

@@ -10,7 +10,7 @@ from bukva.layout.rules import FAINT, Rule, band
 from bukva.layout.sheet import MARGIN
 
 NARROWEST = 14  # pixels between teeth
-WOBBLE = 0.08  # pitches by which a tooth may miss its place
+WOBBLE = 0.1  # pitches by which a tooth may miss its place
 FEWEST = 3  # cells
 PRESENT = 0.88  # share of the teeth that must be seen
 TALL = 1.35  # pitches: the height of the writing over teeth that are shorter than it
@@ -30,16 +30,17 @@ def find_combs(ink: Bytes, rules: list[Rule], boxes: Floats, writing: float) -> 
 def _cells_on(ink: Bytes, rule: Rule, rules: list[Rule], writing: float) -> Floats:
     shortest = max(5, round(1.5 * rule.thickness)) + rule.dash
     standing = _heights(ink, rule, np.arange(len(rule.xs)), shortest + 2 * rule.dash) >= shortest
-    for teeth, seen in _even_spacings(standing, 3.5 * writing or np.inf):
-        pitch, floors = teeth[1] - teeth[0], rule.ys[((teeth[:-1] + teeth[1:]) / 2).astype(int)]
-        around = (seen[:, None] + np.arange(-3, 4)).clip(0, len(standing) - 1)
+    for teeth in _even_spacings(standing, max(NARROWEST, 0.6 * writing), 3.5 * writing or np.inf):
+        pitches = np.diff(teeth)
+        pitch, floors = float(pitches.mean()), rule.ys[(teeth[:-1] + pitches / 2).astype(int)]
+        around = teeth[1:-1, None].astype(int) + np.arange(-3, 4)
         heights = _heights(ink, rule, around.ravel(), int(2.5 * pitch)).reshape(around.shape).max(axis=1)
         usual = float(np.sort(heights)[len(heights) // 3])  # writing that touches a tooth makes it taller
         even = np.mean(np.abs(heights - usual) < 0.2 * usual + 2 + rule.dash) >= 0.5
         cut_off = usual > floors.min() - MARGIN - 8  # a table's row that the picture's edge runs through
         if even and 0.1 * pitch < usual < 2.2 * pitch and not (cut_off and len(rules) > 2):
             height = usual if usual > pitch else min(TALL * pitch, _headroom(rule, rules, pitch))
-            return np.stack(np.broadcast_arrays(teeth[:-1] + rule.xs[0], floors - height, pitch, height), 1)
+            return np.stack(np.broadcast_arrays(teeth[:-1] + rule.xs[0], floors - height, pitches, height), 1)
     return np.zeros((0, 4))
 
 
@@ -52,28 +53,37 @@ def _heights(ink: Bytes, rule: Rule, columns: Ints, reach: int) -> Ints:
     return np.asarray(np.where(solid.all(axis=0), reach, solid.argmin(axis=0)))
 
 
-def _even_spacings(standing: Flags, widest: float) -> Iterator[tuple[Floats, Ints]]:
-    """Evenly spaced places from end to end at nearly all of which something stands, and where it does."""
-    columns = np.flatnonzero(standing)
-    posts = np.count_nonzero(np.diff(columns) > 1) + 1
-    if posts < FEWEST:
-        return
-    places = np.arange(len(standing))
-    nearest = columns[np.rint(np.interp(places, columns, np.arange(len(columns)))).astype(int)]
-    first, last = columns[0] + 2, columns[-1] - 2
-    fewest = max(FEWEST - 1, 0.5 * posts, (last - first) / widest)
-    counts = np.arange(min(posts + 2, (last - first) // NARROWEST), fewest - 0.01, -1).astype(int)
-    # A dozen teeth of each spacing are enough to turn nearly all of them down.
-    pitches = (last - first) / counts[:, None]
-    some = (first + pitches * np.ceil(np.linspace(0.01, 1, 12) * (counts[:, None] - 1))).astype(int)
-    for count in counts[(np.abs(nearest[some] - some) <= WOBBLE * pitches).sum(axis=1) >= 8].tolist():
-        pitch = (last - first) / count
-        inner = (first + pitch * np.arange(1, count)).astype(int)
-        seen = nearest[inner][np.abs(nearest[inner] - inner) <= WOBBLE * pitch]
-        before, after = int(first / pitch + 0.25), int((len(standing) - last) / pitch + 0.25)
-        # The teeth at the ends may be left out.
-        if len(seen) >= PRESENT * len(inner) and max(before, after) <= 1 and before + count + after >= FEWEST:
-            yield first + pitch * np.arange(-before, count + after + 1), seen
+def _even_spacings(standing: Flags, narrowest: float, widest: float) -> Iterator[Floats]:
+    """Evenly spaced places from end to end, at nearly all of which something stands."""
+    posts = np.flatnonzero(np.diff(standing, prepend=False, append=False)).reshape(-1, 2).mean(axis=1) - 0.5
+    starts = np.concatenate([posts[:-1], posts[:-2]])
+    steps = np.concatenate([np.diff(posts), posts[2:] - posts[:-2]])
+    plausible = (steps >= narrowest) & (steps < min(widest, len(standing) / (FEWEST - 0.5)))
+    starts, steps = starts[plausible], steps[plausible]
+    ordered = np.sort(steps)
+    votes = np.searchsorted(ordered, steps * 1.06) - np.searchsorted(ordered, steps / 1.06)
+    # Twice the pitch has nearly as many votes, and writing that stands on the rule has a few.
+    for best in np.lexsort((steps, -votes))[:3].tolist():
+        if votes[best] * steps[best] < 0.3 * len(standing):
+            return
+        pitch = float(np.median(steps[np.abs(steps / steps[best] - 1) < 0.06]))
+        for step in (pitch / 2, pitch) if pitch >= 2 * narrowest else (pitch,):
+            left, right = (_walk(standing, posts, starts[best], way * step) for way in (-1, 1))
+            teeth, seen = np.array([*left[::-1], (starts[best], True), *right]).T
+            if len(teeth) > max(FEWEST, 0.5 * len(posts)) and seen[1:-1].mean() >= PRESENT:
+                yield teeth
+
+
+def _walk(standing: Flags, posts: Floats, place: float, step: float) -> list[tuple[float, bool]]:
+    """Each further tooth and whether it is seen. The pitch may drift, as it does in a photograph."""
+    teeth = []
+    while -0.25 * abs(step) < place + step < len(standing) + 0.25 * abs(step):
+        place += step
+        miss = float(posts[np.abs(posts - place).argmin()] - place)
+        if seen := abs(miss) < WOBBLE * abs(step):
+            place, step = place + miss, step + 0.3 * miss
+        teeth.append((place, seen or bool(standing[min(max(int(place), 0), len(standing) - 1)])))
+    return teeth
 
 
 def _headroom(rule: Rule, rules: list[Rule], pitch: float) -> float:

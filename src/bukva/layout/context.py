@@ -67,17 +67,23 @@ class Recogniser:
         return np.stack([shares @ ~self.is_digit, shares @ ~self.is_letter], axis=1)
 
 
-def settle(scores: Floats, starts: Flags, boxes: Ints, recogniser: Recogniser) -> list[Character]:
-    """The characters of a page in reading order; `starts` marks each one that begins a word."""
+def settle(
+    scores: Floats, starts: Flags, boxes: Ints, recogniser: Recogniser, spoilt: Flags | None = None
+) -> list[Character]:
+    """The characters of a page in reading order.
+
+    `starts` marks each one that begins a word. Those that are `spoilt` are doubtful, and sway no others.
+    """
     if not len(scores):
         return []
     alone = recogniser.model.decide(scores + 1e-9, recogniser.alphabet, recogniser.min_confidence)
     shares = alone.shares[:, :-1].astype(np.float64)
-    by_kind = _by_kind(shares, starts, recogniser)
+    spoilt = np.zeros(len(scores), bool) if spoilt is None else spoilt
+    by_kind = _by_kind(shares, starts, spoilt, recogniser)
     settled = _break_ties(by_kind, starts, recogniser)
     chosen, seen = settled.argmax(axis=1), recogniser.pooled(shares)
     overruled = (seen.max(axis=1) >= CLEAR) & (seen[np.arange(len(seen)), chosen] < seen.max(axis=1))
-    guessed = overruled | (chosen != by_kind.argmax(axis=1))
+    guessed = spoilt | overruled | (chosen != by_kind.argmax(axis=1))
     decided = replace(alone, pooled=np.hstack([settled, alone.shares[:, -1:]]))
     characters = [decided.character(index, tuple(box)) for index, box in enumerate(boxes.tolist())]
     return [
@@ -85,11 +91,11 @@ def settle(scores: Floats, starts: Flags, boxes: Ints, recogniser: Recogniser) -
     ]
 
 
-def _by_kind(shares: Floats, starts: Flags, recogniser: Recogniser) -> Floats:
+def _by_kind(shares: Floats, starts: Flags, spoilt: Flags, recogniser: Recogniser) -> Floats:
     """`shares` reweighted by how likely its neighbours make each glyph a letter or a digit."""
     if not (recogniser.is_letter.any() and recogniser.is_digit.any()):
         return shares
-    evidence = recogniser.kinds(shares) + 0.003
+    evidence = np.where(spoilt[:, None], 1, recogniser.kinds(shares) + 0.003)
     odds = _letter_odds(evidence, starts, _spelling_odds(shares, starts, recogniser))[:, None]
     # Twins rest on context alone. Others yield to it only as far as the page has shown it to be regular.
     limit = min(STRONGEST, 5 + len(shares) / 2)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -51,7 +51,7 @@ class Fit:
     def of(cls, page: Survey, rows: list[Floats]) -> Fit:
         cells = np.vstack(rows)
         boxes = page.blobs.boxes[page.characters]
-        boxes = boxes[boxes[:, 3] > min(0.25 * np.median(cells[:, 3]), 0.7 * page.height)]
+        boxes = boxes[boxes[:, 3] > min(0.25 * float(np.median(cells[:, 3])), 0.7 * page.height)]
         homes = cell_at(cells, boxes[:, :2] + boxes[:, 2:] / 2)
         outside = int(np.count_nonzero((homes < 0) & (boxes[:, 3] > 0.25 * np.median(cells[:, 3]))))
         boxes, homes = boxes[homes >= 0], homes[homes >= 0]
@@ -92,9 +92,8 @@ def read_cells(page: Survey, rows: list[Floats], recogniser: Recogniser) -> list
     starts = np.concatenate([step > 1.2 * np.median(step[1:] if len(step) > 1 else 1) for step in steps])
     starts[1:] |= cells.empty[:-1]
     boxes = page.sheet.picture_boxes(cells.boxes[written])
-    read = settle(score_cells(cells, recogniser.model)[written], starts[written], boxes, recogniser)
-    flat: Row = [None] * len(starts)
-    for cell, character in zip(written, read, strict=True):
-        flat[cell] = replace(character, doubtful=True) if cells.struck[cell] else character
+    scores = score_cells(cells, recogniser.model)[written]
+    read = iter(settle(scores, starts[written], boxes, recogniser, cells.struck[written]))
+    flat: Row = [None if empty else next(read) for empty in cells.empty]
     stops = np.cumsum([len(row) for row in rows]).tolist()
     return [flat[stop - len(row) : stop] for row, stop in zip(rows, stops, strict=True)]

@@ -48,6 +48,9 @@ def find_strips(ink: Bytes, blobs: Blobs, pen: float) -> list[Strip]:
 def _find_lines(blobs: Blobs, pen: float) -> list[_Line]:
     _, _, width, height = blobs.boxes.T
     tall = (height >= max(SMALLEST, 2.5 * pen)) & (height > width / 15) & (blobs.areas < 12 * height * width)
+    tall &= (width > 0.3 * height) | (
+        blobs.areas > 0.45 * pen * height
+    )  # no hairline, as paper's edges leave
     if not tall.any():
         return []
     usual = weighted_median(
@@ -60,7 +63,7 @@ def _find_lines(blobs: Blobs, pen: float) -> list[_Line]:
         others = np.flatnonzero(tall & (height >= low * usual) & (height <= high * usual))
         lines += [line for line in _followed(blobs.boxes, others) if _is_word(blobs.boxes, line, fewest)]
     kept: list[_Line] = []
-    for line in sorted(lines, key=lambda line: -width[line.members].sum() * line.height):
+    for line in sorted(lines, key=lambda line: -len(line.members)):
         if not any(_collide(line, other) for other in kept):
             kept.append(line)
     return sorted(kept, key=lambda line: float(line.ys.mean()))

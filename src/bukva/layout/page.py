@@ -20,8 +20,9 @@ if TYPE_CHECKING:
     from bukva.model.model import Model
 
 ILLEGIBLE = 0.2  # mean confidence of a page's blobs, under which it is a picture and is not read
-CONVINCING = 0.93  # mean confidence at which no other way up is tried
+CONVINCING = 0.9  # mean confidence at which no other way up is tried
 UPRIGHT = 1.2  # sure characters by which a turned reading must beat the page as it was given
+MANY = 40  # blobs; so many show at once which way is up, and whether they are writing
 FEW = 4  # blobs; no one character is in more big pieces
 LARGEST_CROP = 200  # pixels; in a larger picture where no line was found, a mark is not taken for a character
 MOST_BLOBS = 20_000  # of a character's size; an A4 page of small print has 8,000
@@ -45,12 +46,12 @@ def read_page(
     if len(page.characters) > MOST_BLOBS or len(page.blobs.areas) > 5 * MOST_BLOBS:
         return Reading("", 0.0, True, (), layout=fallback)
     ways_up, legibility = page.ways_up(model)
-    is_picture = len(page.characters) > 100 and legibility < ILLEGIBLE
+    is_picture = len(page.characters) > MANY and legibility < ILLEGIBLE
     readings: dict[int, Reading] = {}
-    for turns in ways_up[: 1 if len(page.characters) > 100 else 3]:
+    for turns in ways_up[: 1 if len(page.characters) > MANY else 4]:
         turned = Survey.of(sheet.turned(turns)) if turns else page
         readings[turns] = _read_upright(turned, recogniser, layout, is_picture)
-        if readings[turns].confidence > CONVINCING and readings[turns].characters:
+        if readings[turns].confidence > CONVINCING and len(readings[turns].characters) > FEW * (turns > 0):
             break
     reading = readings[max(readings, key=lambda turns: _merit(readings[turns]) + UPRIGHT * (turns == 0))]
     if layout == "auto" and reading.layout == "text" and len(page.characters) <= FEW:

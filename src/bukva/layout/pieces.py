@@ -75,8 +75,7 @@ def cut_pieces(strip: Strip, model: Model) -> Pieces | None:
     dust = blobs.areas < np.where(above, 0.3, DUST) * pen**2
     labels = np.where(np.append(True, dust), 0, np.arange(len(dust) + 1)).astype(np.uint16).take(blobs.labels)
     parents, cuts = list(range(len(blobs.areas) + 1)), [0.0] * (len(blobs.areas) + 1)
-    widths = np.sort(blobs.boxes[blobs.boxes[:, 3] > 0.7 * HEIGHT, 2]) / HEIGHT
-    usual_width = float(widths[len(widths) * 55 // 100]) if len(widths) else 0.8
+    usual_width = _usual_width(blobs)
     single = _singleness(strip.ink, blobs, min(usual_width, 1), model)
     for blob in np.flatnonzero(single < SURE).tolist():
         window = blobs.window(blob)
@@ -102,8 +101,10 @@ def cut_pieces(strip: Strip, model: Model) -> Pieces | None:
 
     low, high = _extents(owners, len(order), [xs, ys, strip.xs[ys, xs], strip.ys[ys, xs]])
     edges = np.stack([low[0], low[1], high[0] + 1, high[1] + 1], axis=1).astype(np.int64)
-    bands = ((ys - MIDDLE + HEIGHT // 2) * BANDS // HEIGHT).clip(-1, BANDS)
-    core = (bands >= 0) & (bands < BANDS)
+    bands = (ys - MIDDLE + HEIGHT // 2) * BANDS // HEIGHT
+    # Tails may reach under a neighbour, and do not count; a comma does, wherever it is.
+    core = ((bands >= 0) & (bands < BANDS)) | (edges[:, 3] - edges[:, 1] < HEIGHT // 2)[owners]
+    bands = bands.clip(0, BANDS - 1)
     outlines = np.stack(_extents((owners * BANDS + bands)[core], len(order) * BANDS, [xs[core]]))
     return Pieces(
         strip.ink,
@@ -115,8 +116,15 @@ def cut_pieces(strip: Strip, model: Model) -> Pieces | None:
         np.array(cuts)[order],
         outlines.reshape(2, -1, BANDS).transpose(1, 0, 2) / HEIGHT,
         np.stack([low[2], low[3], high[2] + 1, high[3] + 1], axis=1),
-        usual_width if len(widths) >= 5 else max(usual_width, 0.9),
+        usual_width,
     )
+
+
+def _usual_width(blobs: Blobs) -> float:
+    """Of the blobs that may be one character, and of two imagined ones for a line that has few."""
+    width, height = blobs.boxes[:, 2:].T / HEIGHT
+    widths = np.sort(np.append(width[(height > 0.7) & (width < 1.5)], (0.8, 0.9)))
+    return float(widths[len(widths) * 55 // 100])
 
 
 def _extents(groups: Ints, count: int, columns: list[Ints | Floats]) -> tuple[Floats, Floats]:
@@ -131,7 +139,7 @@ def _extents(groups: Ints, count: int, columns: list[Ints | Floats]) -> tuple[Fl
 def _singleness(ink: Bytes, blobs: Blobs, usual_width: float, model: Model) -> Floats:
     """How surely each blob is one whole character; NaN for those too small to be, or to need cutting."""
     width, height = blobs.boxes[:, 2:].T / HEIGHT
-    wide = (width > 0.7 * usual_width) & (height > 0.5)
+    wide = (width > max(0.7 * usual_width, 0.3)) & (height > 0.5)
     ordinary = np.flatnonzero(wide & (width < 1.3 * usual_width))
     single = np.where(wide, 0, np.nan)
     if len(ordinary):

@@ -44,7 +44,16 @@ def find_ruling(ink: Bytes, pen: float) -> Ruling:
         for rule in rules:
             if rule.dash or _stands_clear(before, rule, size):
                 _erase(after, rule)
-    return Ruling(level, writing)
+    return Ruling(level, _deepened(writing) if level else writing)
+
+
+def _deepened(writing: Bytes) -> Bytes:
+    """Pencil between black rules, darkened to full ink."""
+    inked = np.sort(writing[::7][writing[::7] > FAINT])
+    full = int(inked[len(inked) * 4 // 5]) if len(inked) else 255
+    return (
+        np.asarray(cv2.convertScaleAbs(writing, alpha=min(255 / full, 2.5))) if 70 < full < 200 else writing
+    )
 
 
 def _level_rules(ink: Bytes, boxes: Ints, pen: float, size: float) -> list[Rule]:
@@ -115,7 +124,8 @@ def _chains(seeds: Bytes, gap: float, length: float) -> list[tuple[Ints, Ints]]:
             inside = np.zeros((height, width), np.uint8)
             cv2.drawContours(inside, [outline], 0, 1, cv2.FILLED, offset=(-left, -top))
             xs, ys = np.nonzero((inside & seeds[top : top + height, left : left + width]).T)
-            chains.append((xs + left, ys + top))
+            if len(xs) and xs[-1] - xs[0] >= 0.8 * length:
+                chains.append((xs + left, ys + top))
     return chains
 
 

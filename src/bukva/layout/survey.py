@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 STROKE = 64  # ink; paler pixels do not join two strokes
 SAMPLE = 48  # blobs that are read each way up
-CLOSE = 7.0  # natural logarithm of odds: a way up that is no further behind may still be the right one
 UPRIGHT = 3.0  # natural logarithm of odds: how much better a turned page must read to be believed
 
 
@@ -50,7 +49,7 @@ class Survey:
         return float(np.median(self.blobs.boxes[self.characters, 3])) if len(self.characters) else 0.0
 
     def ways_up(self, model: Model) -> tuple[list[int], float]:
-        """The quarter turns that may stand the page upright, likeliest first, and how legible it then is."""
+        """Quarter turns, from the likeliest to stand the page upright, and how legible it then is."""
         if not len(self.characters):
             return [0], 0.0
         count = min(SAMPLE, len(self.characters))
@@ -64,8 +63,9 @@ class Survey:
         evidence[0] += UPRIGHT
         evidence[1::2] += _sideways(self.blobs.boxes[self.characters])
         order = np.argsort(-evidence).tolist()
-        likely = [turns for turns in order if evidence[turns] > evidence.max() - CLOSE]
-        return likely, float(sureness[order[0]].mean())
+        if self.sheet.ink.shape[1] > 2.5 * len(self.sheet.ink) and count < SAMPLE / 2:  # one level line
+            order = [turns for turns in order if turns % 2 == 0]
+        return order, float(sureness[order[0]].mean())
 
 
 def _sideways(boxes: Ints) -> float:

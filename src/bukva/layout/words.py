@@ -10,14 +10,15 @@ from bukva.layout.context import Recogniser
 from bukva.layout.lattice import Glyph
 
 # Lengths are in heights of a capital.
-USUAL_GAP = 0.25  # inside a word, until the page shows its own
-USUAL_SPACE = 0.5  # that a space adds, likewise
-NARROWEST = 0.4  # a slimmer character, such as 1, is given this much room
+USUAL_GAP = 0.3  # inside a word, until the page shows its own
+USUAL_SPACE = 0.4  # that a space adds, likewise
+NARROWEST = 0.45  # a slimmer character, such as 1, is given this much room
+USUAL_SPREAD = 0.07  # of the gaps inside words, likewise
+DEPTH = 0.1  # the eye counts the paper inside an open letter, such as Г, only this far in
+THRESHOLD = 0.45  # of a space: a gap that is this much wider than usual is as likely a space as not
 SPELLING_WEIGHT = 0.6
-SPELLING_LIMIT = 3.0  # natural logarithm of odds: spelling cannot close a wide gap or open a tight one
+SPELLING_LIMIT = 4.0  # natural logarithm of odds: spelling cannot close a wide gap or open a tight one
 OPENING = "(«№"
-HALF = 0.5
-SOFT = 1.5
 CLOSING = ".,:;!?)»%"  # marks that follow a word without a space
 
 
@@ -27,14 +28,14 @@ def find_spaces(lines: list[list[Glyph]], recogniser: Recogniser) -> list[Flags]
     plain = [np.array([not (a.mark or b.mark) for a, b in pairwise(line)], bool) for line in lines]
     pooled = np.concatenate([gap[keep] for gap, keep in zip(gaps, plain, strict=True)])
     usual = min(_towards(pooled, USUAL_GAP, 2, 0.42), 0.75)
-    spread = 1.48 * _towards(np.abs(pooled - usual), 0.07, 5)
-    wide = pooled[pooled > usual + max(2 * spread, 0.16)]
+    spread = 1.48 * _towards(np.abs(pooled - usual), USUAL_SPREAD, 5)
+    wide = pooled[pooled > usual + max(2 * spread, 0.14)]
     space = min(_towards(wide - usual, USUAL_SPACE, 1), 1.0)
-    softness = max(SOFT * spread**2 / space, 0.015)
+    softness = max(1.3 * spread**2 / space, 0.015)
     spaces = []
     for line, gap, keep in zip(lines, gaps, plain, strict=True):
         own = _towards(gap[keep & (gap < usual + space)], usual, 12, 0.45)
-        odds = (gap - own - HALF * space) / softness + _expected(line, recogniser)
+        odds = (gap - own - THRESHOLD * space) / softness + _expected(line, recogniser)
         spaces.append(np.append(False, odds > 0))
     return spaces
 
@@ -46,14 +47,13 @@ def _towards(values: Floats, prior: float, weight: float, share: float = 0.5) ->
 
 
 def _gaps(line: list[Glyph]) -> Floats:
-    """The mean of two measures, since each alone misleads: between the boxes, and between the nearest strokes."""
+    """How far apart neighbours look: the mean width of the paper between them."""
     left, right = np.array([glyph.outline for glyph in line]).transpose(1, 0, 2)
-    padding = (NARROWEST - (right.max(axis=1) - left.min(axis=1))).clip(0, NARROWEST) / 2
+    leftmost, rightmost = left.min(axis=1, keepdims=True), right.max(axis=1, keepdims=True)
+    padding = (NARROWEST - (rightmost - leftmost)[:, 0]).clip(0, NARROWEST) / 2
     padding[[bool(glyph.mark) for glyph in line]] /= 2
-    between_boxes = left[1:].min(axis=1) - right[:-1].max(axis=1)
-    rise = np.abs(np.subtract.outer(*[np.arange(left.shape[1])] * 2)) / left.shape[1]
-    nearest = (left[1:, :, None] - right[:-1, None, :] + 0.5 * rise).min(axis=(1, 2))
-    return np.asarray(((between_boxes + nearest) / 2 - padding[1:] - padding[:-1]).clip(-1, 9))
+    paper = (np.minimum(left, leftmost + DEPTH)[1:] - np.maximum(right, rightmost - DEPTH)[:-1]).mean(axis=1)
+    return np.asarray((paper - padding[1:] - padding[:-1]).clip(-1, 9))
 
 
 def _expected(line: list[Glyph], recogniser: Recogniser) -> Floats:

@@ -53,7 +53,7 @@ class Scanned:
     def __init__(self, grey: Bytes, size: tuple[int, int]) -> None:
         self.bilevel, self.dithered = _is_bilevel(grey), False
         if self.bilevel:  # lone dots are the paper's tint, not ink
-            cleaned = cv2.max(grey, cv2.compare(cv2.blur(grey, (3, 3)), np.array(220.0), cv2.CMP_GT))
+            cleaned = cv2.max(grey, cv2.compare(cv2.blur(grey, (5, 5)), np.array(240.0), cv2.CMP_GT))
             self.dithered = cv2.countNonZero(cv2.subtract(cleaned, grey)) > LONE_DOTS * grey.size
             grey = cast(Bytes, cleaned)
         self.levels = [grey]

@@ -160,7 +160,7 @@ def _marks(boxes: Ints, rectangles: Floats, rows: Ints, empty: Flags) -> Floats:
 
     flat = above(width / height, 1.7, 0.25) * above(width, 0.13, 0.02)
     narrow = above(-width / usual, -0.45, 0.05)
-    dash = flat * above(-size, -LOW, 0.05)
+    dash = flat * above(-size, -LOW, 0.05) * above(middle, 0.27, 0.04)  # higher, it is the top of Г or 7
     low = (1 - flat) * narrow * above(drop - size, -0.18, 0.06) * above(-size, -0.7, 0.05)
     tailed = above(size + 0.1 * height / width, 0.39, 0.05)
     marks: Floats = np.stack([low * (1 - tailed), low * tailed, dash], axis=1)

@@ -15,6 +15,7 @@ PARTS = 6  # stretches that a side is measured in; each is long enough to hold a
 SLACK = 0.09  # of a cell's shorter side: how far from its given place a border is looked for
 FAINTEST_LINE = 12.0  # ink; a side fainter than this is not printed
 UNEVENNESS = 0.25  # of a line's darkness: what toner, pixels and dither add to it here and there
+HALO = 30  # ink of the blur beside a stroke that only passes near a border, and is not bridged
 OPAQUE = 150  # ink; under darker print nothing can be told about the pen
 
 
@@ -146,7 +147,7 @@ def _erase(ink: Bytes, printed: Bytes, sides: Ints, profiles: Bytes) -> None:
                         at = middle + offset * across
                         share = (offset - low) / (high - low)
                         bridge = max(before * min(1.0, 1.6 - 1.6 * share), after * min(1.0, 1.6 * share))
-                        ink[at] = max(ink[at], min(seen[at], int(bridge)))
+                        ink[at] = max(ink[at], min(seen[at], int(bridge * 1.15) - HALO))
                     continue
                 part = min(max(step * PARTS // length, 0), PARTS - 1)
                 for offset in range(2 * half + 1):

@@ -180,17 +180,17 @@ def _is_writing(strokes: Floats, owner: Ints, rectangles: Floats) -> Flags:
     np.maximum.at(body_peak, owner[solid], peak[solid])
     np.maximum.at(body_mass, owner[solid], mass[solid])
     body = solid & (mass > 0.15 * body_mass[owner])
-    low, high = np.full((count, 2), np.inf), np.full((count, 2), -np.inf)
+    low, high = np.full((count, 2), 1e9), np.full((count, 2), -1e9)
     np.minimum.at(low, owner[body], first[body])
     np.maximum.at(high, owner[body], last[body])
     gap = np.maximum(low[owner] - last, first - high[owner]).clip(0) / rectangles[owner, 3:]
     share, size = mass / body_mass[owner].clip(1), area / rectangles[owner, 3] ** 2
     near = (gap[:, 0] < np.where(share > 0.08, 0.25, 0.08)) & (gap[:, 1] < STRAY)
     dark = peak > np.where(solid, 0.3, 0.6) * body_peak[owner]
-    # On the rim, a small piece is writing only above the body, as the dots of Ё are, or right beside it.
+    # On the rim, a piece is writing only above the body (Ё), level with it (Ы) or right beside it.
     accent = (last[:, 1] < low[owner, 1] + 2) & (size > 0.003) & (share > 0.015)
-    sized = np.where(
-        inside, size > 0.0008, accent | (share > 0.1) | ((gap.max(axis=1) < 0.04) & (size > 0.002))
-    )
+    stem = (share > 0.1) & (np.abs(first + last - (low + high)[owner])[:, 1] < 0.5 * rectangles[owner, 3])
+    touching = (gap.max(axis=1) < 0.04) & (size > 0.002)
+    sized = np.where(inside, size > 0.0008, accent | stem | touching)
     wanted: Flags = body | (near & dark & sized)
     return wanted

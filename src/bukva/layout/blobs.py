@@ -37,9 +37,8 @@ class Blobs:
     def compact(self, pen: float) -> Flags:
         """Which blobs could be a character, any way up, rather than a speck, a line or a net of lines."""
         longer, shorter = self.boxes[:, 2:].max(axis=1), self.boxes[:, 2:].min(axis=1)
-        return np.asarray(
-            (longer >= max(3.2 * pen, 7)) & (longer < 2.6 * shorter) & (self.areas < 9 * pen * longer)
-        )
+        sized = (longer >= max(3.2 * pen, 7)) & (longer < max(80 * pen, 200))
+        return np.asarray(sized & (longer < 2.6 * shorter) & (self.areas < 9 * pen * longer))
 
 
 @kernel

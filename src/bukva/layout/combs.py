@@ -30,6 +30,8 @@ def find_combs(ink: Bytes, rules: list[Rule], boxes: Floats, writing: float) -> 
 def _cells_on(ink: Bytes, rule: Rule, rules: list[Rule], writing: float) -> Floats:
     shortest = max(5, round(1.5 * rule.thickness)) + rule.dash
     standing = _heights(ink, rule, np.arange(len(rule.xs)), shortest + 2 * rule.dash) >= shortest
+    if np.mean(band(ink, rule.xs, rule.ys, np.arange(-1, 2)).max(axis=0) > 1.3 * FAINT) < 0.3:  # mere grain
+        return np.zeros((0, 4))
     for teeth in _even_spacings(standing, max(NARROWEST, 0.6 * writing), 3.5 * writing or np.inf):
         pitches = np.diff(teeth)
         pitch, floors = float(pitches.mean()), rule.ys[(teeth[:-1] + pitches / 2).astype(int)]

@@ -16,7 +16,7 @@ from bukva.layout.survey import Survey
 if TYPE_CHECKING:
     from bukva.layout.text import Row
 
-UNRULY = 0.35  # unruly characters for each filled cell, above which the cells are just paper
+UNRULY = 0.2  # unruly characters for each filled cell, above which the cells are just paper
 NOTEBOOK = 700  # cells; so many, mostly empty, are squared paper rather than a form
 OUTSIDE = 2.0  # characters outside the cells for each one inside, above which the page is text
 
@@ -64,7 +64,8 @@ class Fit:
         order = np.lexsort((left, homes))
         left, right, homes = (values[order[~is_box[order]]] for values in (left, right, homes))
         straddling = (left < -0.15) | (right > 1.15)
-        sharing = (np.diff(homes) == 0) & (left[1:] > right[:-1] - 0.05)
+        stout = right - left > 0.22  # unlike the stem of Ы
+        sharing = (np.diff(homes) == 0) & (left[1:] > right[:-1] - 0.05) & stout[1:]
         return cls(len(cells), len(set(homes.tolist())), int(straddling.sum() + 2 * sharing.sum()), outside)
 
     @property

@@ -1,5 +1,6 @@
 """Whole pages against Tesseract: errors, time in process and as a command, and growth with more pages."""
 
+import atexit
 import ctypes
 import ctypes.util
 import os
@@ -42,6 +43,7 @@ def installed_tesseract() -> Callable[[Path], str]:
     api = ctypes.c_void_p(library.TessBaseAPICreate())
     if library.TessBaseAPIInit3(api, TESSDATA.encode(), b"rus"):
         raise SystemExit(f"no Russian data for Tesseract in {TESSDATA}")
+    atexit.register(library.TessBaseAPIDelete, api)
 
     def read(path: Path) -> str:
         with Image.open(path) as picture:

@@ -34,6 +34,10 @@ class Blobs:
         window = self.window(index)
         return np.asarray(ink[window] * (self.labels[window] == index + 1))
 
+    def mask_of(self, chosen: Flags, window: tuple[slice, slice] = np.s_[:, :]) -> Bytes:
+        """1 where the `chosen` blobs are."""
+        return np.append(False, chosen).view(np.uint8).take(self.labels[window], mode="clip")
+
     def compact(self, pen: float) -> Flags:
         """Which blobs could be a character, any way up, rather than a speck, a line or a net of lines."""
         longer, shorter = self.boxes[:, 2:].max(axis=1), self.boxes[:, 2:].min(axis=1)

@@ -4,6 +4,8 @@ Holes in the ink suggest the sizes of cells. Every place where four walls of suc
 cell, whether or not the writing has cut its hole in two or the print has left it open.
 """
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -22,37 +24,49 @@ MOST_SIZES = 6
 
 def find_boxes(ink: Bytes, pen: float, writing: float) -> Floats:
     """(n, 4) x, y, width and height along the middles of the walls of cells fit for `writing` pixels."""
-    step = 2 if min(ink.shape) > 600 and pen > 2 else 1
+    step = 2 if min(ink.shape) > 600 and pen > 1.8 else 1
     mask = (shrink(ink, step) > FAINT * 0.8).view(np.uint8)
     _close_cropped_table(mask, MARGIN // step)
     taken = np.zeros(mask.shape, bool)
-    found: list[Floats] = [np.zeros((0, 4))]
+    found: list[Floats] = []
     frames: list[Floats] = []  # holes that fill the picture: a lone box, if there are no other cells
     smallest = max(SMALLEST, 0.55 * writing) / step
-    dots = _dots(mask, max(4 * pen, 0.3 * writing) / step)
-    for gap in (1, 2 + 2 * pen / step, 4 + 4 * pen / step) if dots.any() else (1,):  # solid, dotted, dashed
-        holes = _holes(grown(mask, 3, 3) | grown(dots, gap, gap), smallest, spread=0.4 * gap + 1)
+    for gap, bridged in _bridgings(mask, pen / step, writing / step):
+        holes = _holes(bridged, smallest, spread=0.4 * gap + 1)
         frames += list(holes[(holes[:, 2:] > 0.8 * (np.array(mask.shape[::-1]) - 2 * MARGIN / step)).all(1)])
         for _ in range(MOST_SIZES):
             holes = holes[~_touching(taken, holes) & (holes[:, 2:].min(axis=1) >= smallest)]
             alike = _commonest_size(holes)
-            if alike.sum() < 2 or not _in_company(holes[alike], reach=3.3).any():
+            if not _in_company(holes[alike], reach=3.3).any():
                 break
             cells = _walled(closed(mask, 1, gap + 1), closed(mask, gap + 1, 1), holes[alike])
             cells = cells[~_touching(taken, cells)]
-            cells = cells[_in_company(cells)]
+            cells, holes = cells[_in_company(cells)], holes[~alike]
             for left, top, width, height in cells.astype(int).tolist():
                 taken[max(top, 0) : top + height + 1, max(left, 0) : left + width + 1] = True
             if len(cells):  # much smaller holes than these are gaps between cells, or the writing's own
                 smallest = max(smallest, 0.65 * float(cells[0, 2:].min()))
                 found.append(cells)
-            holes = holes[~alike]
-        if len(found) > 1:  # bridging wider gaps makes false holes between true cells
-            smallest = max(smallest, 0.85 * float(found[1][0, 2:].min()))
-    return np.asarray(
-        np.vstack(found if len(found) > 1 else found + frames[:1]) * step
-        + np.array([1, 1, 0, 0]) * (step - 1) / 2
-    )
+        if found and np.count_nonzero(mask & ~grown(taken.view(np.uint8), 9, 9)) < 0.03 * np.count_nonzero(
+            mask
+        ):
+            break
+        if found:  # bridging wider gaps makes false holes between true cells
+            smallest = max(smallest, 0.85 * float(found[0][0, 2:].min()))
+    cells = np.vstack([np.zeros((0, 4)), *(found or frames[:1])])
+    return np.asarray(cells * step + np.array([1, 1, 0, 0]) * (step - 1) / 2)
+
+
+def _bridgings(mask: Bytes, pen: float, writing: float) -> Iterator[tuple[float, Bytes]]:
+    """Gaps, and `mask` with such gaps bridged: for solid walls, then for dotted ones, then for dashed."""
+    solid = grown(mask, 3, 3)
+    yield 1, solid
+    blobs = Blobs.of(mask)
+    small = blobs.boxes[:, 2:].max(axis=1) <= max(4 * pen, 0.3 * writing)
+    if small.sum() > 30:
+        dots = blobs.mask_of(small)
+        for gap in (2 + 2 * pen, 4 + 4 * pen):
+            yield gap, solid | grown(dots, gap, gap)
 
 
 def _close_cropped_table(mask: Bytes, margin: int) -> None:
@@ -68,10 +82,11 @@ def _close_cropped_table(mask: Bytes, margin: int) -> None:
 def cell_at(cells: Floats, points: Floats) -> Ints:
     """The index of the cell that each point lies in, or -1."""
     corners = np.rint(np.hstack([cells[:, :2], cells[:, :2] + cells[:, 2:]]) / 3).astype(int).clip(0)
-    home = np.full(corners[:, :1:-1].max(axis=0) + 1, -1)
+    corners += 1  # an empty rim takes the points that lie outside
+    home = np.full(corners[:, :1:-1].max(axis=0) + 1, -1, np.int32)
     for number, (left, top, right, bottom) in enumerate(corners.tolist()):
         home[top:bottom, left:right] = number
-    xs, ys = (points / 3).astype(int).clip(0, np.array(home.shape[::-1]) - 1).T
+    xs, ys = (points / 3 + 1).astype(int).clip(0, np.array(home.shape[::-1]) - 1).T
     return np.asarray(home[ys, xs])
 
 
@@ -82,15 +97,6 @@ def _touching(taken: Flags, boxes: Floats) -> Flags:
     )
     xs, ys = inside.astype(int).clip(0, np.array(taken.shape[::-1]) - 1).T
     return np.asarray(taken[ys, xs].any(axis=0))
-
-
-def _dots(mask: Bytes, largest: float) -> Bytes:
-    """The small blobs of `mask`, if there are enough to make the walls of a few cells."""
-    blobs = Blobs.of(mask)
-    small = blobs.boxes[:, 2:].max(axis=1) <= largest
-    return (
-        np.append(False, small).view(np.uint8).take(blobs.labels) if small.sum() > 30 else np.zeros_like(mask)
-    )
 
 
 def _holes(mask: Bytes, smallest: float, spread: float) -> Floats:
@@ -159,11 +165,14 @@ def _apart(cells: Floats, sure: int) -> Floats:
 
 def _in_company(cells: Floats, reach: float = 2.2) -> Flags:
     """Which cells have another within `reach` cells; none, if they are scattered like letters' holes."""
-    neighbours = np.zeros(len(cells), np.int64)
-    for start in range(0, len(cells), 256):
-        some = cells[start : start + 256, None]
-        across, down = (np.abs(some[..., axis] - cells[:, axis]) / some[..., axis + 2] for axis in (0, 1))
-        near = ((across < reach) & (down < 0.2)) | ((across < 0.2) & (down < reach - 0.5))
-        neighbours[start : start + 256] = near.sum(axis=1) - 1
+    if not len(cells):
+        return np.zeros(0, bool)
+    steps = np.arange(0.9, reach, 0.6)
+    probes = np.array([(way * step, 0) for way in (-1, 1) for step in steps])
+    probes = np.vstack([probes, probes[np.abs(probes[:, 0]) < reach - 0.5, ::-1]])
+    points = cells[:, None, :2] + cells[:, None, 2:] * (0.5 + probes)
+    met = cell_at(cells, points.reshape(-1, 2)).reshape(len(cells), -1)
+    in_line = (np.abs(cells[met, :2] - cells[:, None, :2]) < 0.2 * cells[:, None, 2:]).any(axis=2)
+    neighbours = np.count_nonzero(np.diff(np.sort(np.where(in_line, met, -1)), prepend=-1), axis=1)
     orderly = neighbours.sum() >= min(1.5 * len(cells), 2 * len(cells) - 2)
     return np.asarray((neighbours > 0) & orderly)

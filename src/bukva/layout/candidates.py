@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bukva.alphabet import MARKS
 from bukva.arrays import Flags, Floats, Ints
@@ -36,6 +37,7 @@ class Candidates:
 
     spans: Ints  # (n, 2) start and stop
     scores: Floats  # (n, outputs) from the model
+    labels: NDArray[np.str_]  # the character that each is most like
     as_character: Floats  # (n, 2) the gain as a letter, and as a digit
     marks: list[str]  # the punctuation that each is most like, or "" for dust
     as_mark: Floats
@@ -68,7 +70,7 @@ def find_candidates(pieces: Pieces, recogniser: Recogniser) -> Candidates:
     marks, as_mark = _marks(pieces, spans, scores, recogniser)
     as_character = np.log(recogniser.kinds(shares) + LEAST) + gains[:, None]
     protruding = (top < -0.82) | (bottom > 0.82)
-    return Candidates(spans, scores, as_character, marks, as_mark - costs / 2, severed, protruding)
+    return Candidates(spans, scores, labels, as_character, marks, as_mark - costs / 2, severed, protruding)
 
 
 def _spans(pieces: Pieces) -> tuple[Ints, Ints, Floats]:

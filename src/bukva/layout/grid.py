@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bukva.arrays import Floats
+from bukva.imaging.ink import shrink
 from bukva.layout.boxes import cell_at, find_boxes
 from bukva.layout.combs import find_combs
 from bukva.layout.context import Recogniser, settle
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from bukva.layout.text import Row
 
 UNRULY = 0.2  # unruly characters for each filled cell, above which the cells are just paper
+WORKING_CELL = 55  # pixels high; cells of twice this show nothing more, so their page is shrunk
 NOTEBOOK = 700  # cells; so many, mostly empty, are squared paper rather than a form
 OUTSIDE = 2.0  # characters outside the cells for each one inside, above which the page is text
 
@@ -87,12 +89,16 @@ class Fit:
 def read_cells(page: Survey, rows: list[Floats], recogniser: Recogniser) -> list[Row]:
     from bukva.layout.cells import cut_cells, score_cells
 
-    cells = cut_cells(page.sheet.ink, np.vstack(rows))
+    rectangles = np.vstack(rows)
+    step = max(1, int(np.median(rectangles[:, 3]) / WORKING_CELL))
+    cells = cut_cells(
+        shrink(page.sheet.ink, step), (rectangles - np.array([1, 1, 0, 0]) * (step - 1) / 2) / step
+    )
     written = np.flatnonzero(~cells.empty)
     steps = [np.diff(row[:, 0], prepend=-np.inf) / row[:, 2] for row in rows]
     starts = np.concatenate([step > 1.2 * np.median(step[1:] if len(step) > 1 else 1) for step in steps])
     starts[1:] |= cells.empty[:-1]
-    boxes = page.sheet.picture_boxes(cells.boxes[written])
+    boxes = page.sheet.picture_boxes(cells.boxes[written] * step)
     scores = score_cells(cells, recogniser.model)[written]
     read = iter(settle(scores, starts[written], boxes, recogniser, cells.struck[written]))
     flat: Row = [None if empty else next(read) for empty in cells.empty]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bukva.arrays import Flags, Floats, Ints
 from bukva.layout.candidates import MOST_PIECES, find_candidates
@@ -10,6 +11,7 @@ from bukva.layout.context import Recogniser
 from bukva.layout.lines import HEIGHT
 from bukva.layout.pieces import Pieces
 
+SHARPNESS = 1.5  # turns the lead of one path over another into the logarithm of its odds
 SWITCH = 2.5  # natural logarithm of the odds against a digit next to a letter in one word
 
 
@@ -30,8 +32,12 @@ def best_path(pieces: Pieces, recogniser: Recogniser) -> list[Glyph]:
     found = find_candidates(pieces, recogniser)
     margins = found.as_character.max(axis=1) - found.as_mark
     gains = np.maximum(found.as_character, found.as_mark[:, None])
-    path, certainties = _follow(found.spans, _best_through(found.spans, gains, margins < 0, pieces))
-    certainties /= 1 + np.exp(margins[path].clip(max=0)) * (margins[path] < 0)
+    through = _best_through(found.spans, gains, margins < 0, pieces)
+    path = _follow(found.spans, through)
+    readings = np.where(margins < 0, found.marks, found.labels)
+    leads = through[path] - _best_rivals(found.spans, through, readings, path, pieces)
+    leads = np.where(margins[path] < 0, np.minimum(leads, -margins[path]), leads)
+    certainties = 1 / (1 + np.exp(-SHARPNESS * leads.clip(0)))
     starts = found.spans[path, 0]
     outlines, corners = _joined(pieces.outlines, starts), _joined(pieces.on_sheet.reshape(-1, 2, 2), starts)
     boxes = np.hstack([corners[:, 0], corners[:, 1] - corners[:, 0]])
@@ -49,8 +55,8 @@ def _joined(ends: Floats, starts: Ints) -> Floats:
     return np.stack([np.minimum.reduceat(ends[:, 0], starts), np.maximum.reduceat(ends[:, 1], starts)], 1)
 
 
-def _follow(spans: Ints, through: Floats) -> tuple[list[int], Floats]:
-    """The spans of the best path, and how sure each is against the best path that does without it."""
+def _follow(spans: Ints, through: Floats) -> list[int]:
+    """The spans of the best path."""
     gains = np.full((spans[-1, 1], MOST_PIECES), -np.inf)
     gains[spans[:, 0], spans[:, 1] - spans[:, 0] - 1] = through
     firsts, extras = np.searchsorted(spans[:, 0], np.arange(len(gains))), gains.argmax(axis=1).tolist()
@@ -58,12 +64,32 @@ def _follow(spans: Ints, through: Floats) -> tuple[list[int], Floats]:
     while start < len(gains):
         path.append(int(firsts[start]) + extras[start])
         start += extras[start] + 1
-    others = through.copy()
-    others[path] = -np.inf
-    rivals = np.full(len(gains), -np.inf)  # for each piece, the best path that groups it otherwise
-    for offset in range(MOST_PIECES):
-        np.maximum.at(rivals, np.minimum(spans[:, 0] + offset, spans[:, 1] - 1), others)
-    return path, 1 / (1 + np.exp((rivals[spans[path, 0]] - through[path]).clip(max=0)))
+    return path
+
+
+def _best_rivals(
+    spans: Ints, through: Floats, readings: NDArray[np.str_], path: list[int], pieces: Pieces
+) -> Floats:
+    """For each span of the path, the gain of the best path that reads its pieces otherwise.
+
+    To differ only over a speck, and agree on the character, is to agree.
+    """
+    large = np.append(0, np.cumsum(pieces.edges[:, 3] - pieces.edges[:, 1] > 0.4 * HEIGHT))[spans]
+
+    def overlapping(ranges: Ints) -> Flags:
+        return np.asarray((ranges[:, 0] < ranges[path, 1:]) & (ranges[:, 1] > ranges[path, :1]))
+
+    rivals = np.where(
+        large[path, 1:] > large[path, :1],
+        overlapping(large) & (large[:, 1] > large[:, 0]),
+        overlapping(spans),
+    )
+    rivals &= (
+        (readings != readings[path, None])
+        | (large[:, 0] != large[path, :1])
+        | (large[:, 1] != large[path, 1:])
+    )
+    return np.asarray(np.where(rivals, through, -np.inf).max(axis=1))
 
 
 def _best_through(spans: Ints, gains: Floats, is_mark: Flags, pieces: Pieces) -> Floats:

@@ -10,6 +10,7 @@ from bukva.layout.blobs import Blobs, grown, running_median, weighted_median
 
 HEIGHT = 36  # pixels that a capital is redrawn at
 MIDDLE = 42  # row of a strip that runs through the middle of its capitals, with room for breves and tails
+LONGEST = 32_000  # columns: the most that OpenCV remaps
 SMALLEST = 7  # pixels; lower characters cannot be read
 SLANTS = np.linspace(-0.35, 0.7, 22)  # columns a stroke leans right for each row it rises
 
@@ -72,20 +73,22 @@ def _find_lines(blobs: Blobs, pen: float) -> list[_Line]:
 def _followed(boxes: Ints, bodies: Ints) -> list[_Line]:
     """Lines grown from left to right: each body joins the line whose end is level with it."""
     members: list[list[int]] = []
-    ends = np.zeros((len(bodies), 3))  # each line's right edge, and its recent middle and height
+    ends: list[tuple[float, float, float]] = []  # each line's right edge, and its recent middle and height
     for body in bodies[np.argsort(boxes[bodies, 0])].tolist():
         left, top, width, height = boxes[body].tolist()
-        right, middle, usual = ends[: len(members)].T
-        off = np.abs(middle - top - height / 2) / np.maximum(usual, height)
-        cost = np.where(off < 0.6, off + np.minimum(0.03 * (left - right) / usual, 0.5), np.inf)
-        if members and cost.min() < np.inf:
-            line = int(cost.argmin())
-            members[line].append(body)
-            pull = max(0.3, 1 / len(members[line]))
-            ends[line] += (1, pull, pull) * ((left + width, top + height / 2, height) - ends[line])
-        else:
-            ends[len(members)] = left + width, top + height / 2, height
-            members.append([body])
+        centre = top + height / 2
+        costs = [
+            (off + min(0.03 * (left - right) / usual, 0.5), line)
+            for line, (right, middle, usual) in enumerate(ends)
+            if (off := abs(middle - centre) / max(usual, height)) < 0.6
+        ]
+        if not costs:
+            members.append([])
+            ends.append((left, centre, height))
+        line = min(costs)[1] if costs else len(ends) - 1
+        members[line].append(body)
+        (_, middle, usual), pull = ends[line], max(0.3, 1 / len(members[line]))
+        ends[line] = left + width, middle + pull * (centre - middle), usual + pull * (height - usual)
     return [_line(boxes, np.array(line)) for line in members]
 
 
@@ -151,7 +154,7 @@ def _crop(
     left, top = (boxes[:, :2].min(axis=0) - 2).clip(0).tolist()
     right, bottom = ((boxes[:, :2] + boxes[:, 2:]).max(axis=0) + 2).tolist()
     labels = blobs.labels[top:bottom, left:right]
-    own = np.append(False, owners == number).view(np.uint8).take(labels)
+    own = blobs.mask_of(owners == number, np.s_[top:bottom, left:right])
     for blob in parts:
         ys, xs = np.nonzero(labels == blob + 1)
         nearest = _distances([lines[other] for other in shared[blob]], xs + left, ys + top).argmin(axis=0)
@@ -173,18 +176,14 @@ def _slant_evidence(crop: Bytes) -> Floats:
 
 
 def _strip(crop: Bytes, left: int, top: int, line: _Line, slant: float) -> Strip:
-    scale = line.height / HEIGHT
+    scale = max(line.height / HEIGHT, (crop.shape[1] + 2 * line.height) / LONGEST)
     rises = (np.arange(2 * MIDDLE, dtype=np.float32)[:, None] - MIDDLE) * np.float32(scale)
     along = np.arange(-line.height, crop.shape[1] + line.height, scale, dtype=np.float32)
     xs = along - np.float32(slant) * rises
     ys = np.interp(along + left, line.xs, line.ys - top).astype(np.float32) + rises
     if scale > 1.4:  # else thin strokes would fall between the samples
         crop = np.asarray(cv2.blur(crop, (int(scale + 0.6),) * 2))
-    # OpenCV remaps at most 32767 columns at once.
-    parts = [slice(start, start + 30000) for start in range(0, len(along), 30000)]
-    ink = np.hstack(
-        [cv2.remap(crop[:, :32000], xs[:, part], ys[:, part], cv2.INTER_LINEAR) for part in parts]
-    )
+    ink = np.asarray(cv2.remap(crop, xs, ys, cv2.INTER_LINEAR))
     inked = ink[ink > 40]
     full = np.partition(inked, len(inked) * 4 // 5)[len(inked) * 4 // 5] if len(inked) else 255
     return Strip(np.asarray(cv2.convertScaleAbs(ink, alpha=255 / full)), xs + left, ys + top)

@@ -48,10 +48,13 @@ def read_page(
     ways_up, legibility = page.ways_up(model)
     is_picture = len(page.characters) > MANY and legibility < ILLEGIBLE
     readings: dict[int, Reading] = {}
-    for turns in ways_up[: 1 if len(page.characters) > MANY else 4]:
+    for turns in ways_up:
         turned = Survey.of(sheet.turned(turns)) if turns else page
-        readings[turns] = _read_upright(turned, recogniser, layout, is_picture)
-        if readings[turns].confidence > CONVINCING and len(readings[turns].characters) > FEW * (turns > 0):
+        reading = readings[turns] = _read_upright(turned, recogniser, layout, is_picture)
+        if reading.confidence > CONVINCING and len(reading.characters) > FEW * (turns > 0):
+            break
+        # The blobs of a grid may be mostly its boxes, which do not show which way is up.
+        if len(page.characters) > MANY and (reading.layout == "text" or reading.confidence > 0.75):
             break
     reading = readings[max(readings, key=lambda turns: _merit(readings[turns]) + UPRIGHT * (turns == 0))]
     if layout == "auto" and reading.layout == "text" and len(page.characters) <= FEW:

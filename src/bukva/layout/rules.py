@@ -51,9 +51,9 @@ def _deepened(writing: Bytes) -> Bytes:
     """Pencil between black rules, darkened to full ink."""
     inked = np.sort(writing[::7][writing[::7] > FAINT])
     full = int(inked[len(inked) * 4 // 5]) if len(inked) else 255
-    return (
-        np.asarray(cv2.convertScaleAbs(writing, alpha=min(255 / full, 2.5))) if 70 < full < 200 else writing
-    )
+    if not 70 < full < 200:  # paler still, it is only what the rules left
+        return writing
+    return np.asarray(cv2.convertScaleAbs(writing, alpha=min(255 / full, 2.5)))
 
 
 def _level_rules(ink: Bytes, boxes: Ints, pen: float, size: float) -> list[Rule]:
@@ -65,9 +65,8 @@ def _level_rules(ink: Bytes, boxes: Ints, pen: float, size: float) -> list[Rule]
     rules = _dotted_rules(ink, boxes[(boxes[:, 3] <= min(thickest, 0.3 * size))], size, step, length)
     solid = opened(closed(grown(narrow, 3, 1), 1, 2), 1, length) & thin
     for rule in rules:
-        solid[
-            (rule.ys[::step] + np.arange(-6, 7)[:, None]).clip(0, len(ink) - 1), rule.xs[::step] // step
-        ] = 0
+        rows = (rule.ys[::step] + np.arange(-6, 7)[:, None]).clip(0, len(ink) - 1)
+        solid[rows, rule.xs[::step] // step] = 0
     return rules + [_fitted(ink, xs * step, ys, size, dash=0) for xs, ys in _chains(solid, length, length)]
 
 
@@ -87,8 +86,9 @@ def _stands_clear(ink: Bytes, line: Rule, size: float) -> bool:
 
 
 def band(ink: Bytes, xs: Ints, ys: Ints, offsets: Ints) -> Bytes:
-    """(offsets, columns): the ink at each distance below a line."""
-    return np.asarray(ink[(ys + offsets[:, None]).clip(0, len(ink) - 1), xs])
+    """(offsets, columns): the ink at each distance below a line, on a sheet or its transpose."""
+    down, across = ink.strides
+    return ink.ravel("K").take(ys * down + xs * across + offsets[:, None] * down, mode="clip")
 
 
 def _dotted_rules(ink: Bytes, dots: Ints, size: float, step: int, length: float) -> list[Rule]:

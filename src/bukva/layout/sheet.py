@@ -11,6 +11,7 @@ from bukva.imaging.ink import page_ink, shrink
 from bukva.layout.blobs import Blobs, grown, opened, pen_width
 
 WORKING_PIXELS = 5e6  # a picture of four times this area is halved first; A4 at 300 dpi is left alone
+LONGEST = 16_000  # pixels a side; OpenCV warps no more than twice as many
 WORKING_PEN = 3.5  # pixels; thicker strokes show nothing more, so their page is shrunk
 MAX_SLOPE = 0.23  # 13 degrees of skew
 MAX_CONVERGENCE = 0.16  # change of scale from the middle of a photographed page to its edge
@@ -49,7 +50,7 @@ class Sheet:
 
 def straight_sheet(grey: Bytes) -> Sheet | None:
     """The ink of `grey` without skew or perspective, though perhaps on its side; None if it is blank."""
-    working = shrink(grey, int((grey.size / WORKING_PIXELS) ** 0.5))
+    working = shrink(grey, max(int((grey.size / WORKING_PIXELS) ** 0.5), 1 + max(grey.shape) // LONGEST))
     ink = _clean_ink(working)
     pen = pen_width(ink)
     if not pen:
@@ -95,12 +96,13 @@ def _clear_surround(ink: Bytes, pen: float) -> None:
     patches = Blobs.of(opened(mask, 3, 3))
     left, top, width, height = patches.boxes.T
     to_edge = np.minimum.reduce([left, top, mask.shape[1] - left - width, len(mask) - top - height])
-    large = np.maximum(width, height) > 0.15 * min(mask.shape)
-    outer = (to_edge < np.where(large, 0.12 * min(mask.shape), 2)) | (
-        np.maximum(width, height) > max(mask.shape) / 4
-    )
+    length = np.maximum(width, height)
+    reach = np.where(
+        length > 0.15 * min(mask.shape), 0.12 * min(mask.shape), 2
+    )  # an inked-over cell is small
+    outer = (to_edge < reach) | (length > max(mask.shape) / 4)
     solid = np.bincount(patches.labels[thick > 0], minlength=len(outer) + 1)[1:] > 0.4 * patches.areas
-    surround = grown(np.append(False, outer & solid).view(np.uint8).take(patches.labels), 5, 5)
+    surround = grown(patches.mask_of(outer & solid), 5, 5)
     if surround.any():
         ink[cv2.resize(surround, ink.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0] = 0
 

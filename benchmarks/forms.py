@@ -30,7 +30,7 @@ from tools.simulate.forms import fill, random_value, real_hand, simulate_scan, t
 
 CACHE = Path(tempfile.gettempdir(), "bukva-forms-benchmark")
 FORMS = {"": 200, "dotted": 50}  # printed by bukva; an existing blank with an exam's small dotted cells
-THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
+THRESHOLDS = (0.5, 0.8, 0.9, 0.95, 0.97, 0.99)
 TARGETS = {"digits": (99, 1.2, 25), "letters": (96.5, 3.5, 50), "INN, SNILS": (None, 0.2, 15)}
 
 

@@ -1,9 +1,12 @@
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
 import bukva
+from bukva.forms.records import Scan
 from tools.simulate.degrade import Damage
 from tools.simulate.forms import font_hand
 
@@ -152,3 +155,16 @@ def test_a_scribbled_box_is_doubtful_and_a_large_tick_is_not(card):
         cv2.polylines(page, [(np.array(points) * side + np.array((x, y))).astype(np.int32)], False, 40, 4)
         reading = card.read(page).fields["agreed"]
         assert (reading.doubtful, reading.value) == (doubtful, not doubtful)
+
+
+@settings(max_examples=25)
+@given(
+    height=st.sampled_from([1, 2, 9, 400, 3000]),
+    width=st.sampled_from([1, 3, 40, 700]),
+    levels=st.sampled_from([(0, 1), (255, 256), (0, 256), (120, 130)]),
+    grain=st.sampled_from([1, 16]),
+)
+def test_no_picture_without_the_form_gives_values(card, height, width, levels, grain):
+    coarse = np.random.default_rng(0).integers(*levels, (height // grain + 1, width // grain + 1), np.uint8)
+    picture = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_NEAREST)
+    assert not card.reader.read(Scan("scan"), picture).fields

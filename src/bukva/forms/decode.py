@@ -18,6 +18,8 @@ from bukva.layout.cells import Cells
 from bukva.model.model import Model
 from bukva.results import Alternative, Character
 
+# Default confidence for a whole field: where errors stop falling on forms simulated from the training sets.
+SURE_DIGITS, SURE_LETTERS = 0.95, 0.97
 CLOSE = 0.03  # of the likeliest reading's probability: a rule may pick a reading this likely, and no less
 CONSIDERED = 0.002  # of the same: readings this likely are weighed as rivals
 MAX_READINGS = 200
@@ -33,9 +35,8 @@ _CHARACTERS = {"letters": LETTERS + "-", "text": LETTERS + DIGITS + MARKS, "numb
 class Decoder:
     """Reads one field of letters or digits, on any number of forms."""
 
-    def __init__(self, field: Field, model: Model, min_confidence: float) -> None:
+    def __init__(self, field: Field, model: Model, min_confidence: float | None) -> None:
         self.field, self.model = field, model
-        self.min_confidence = min_confidence if field.min_confidence is None else field.min_confidence
         wanted = _CHARACTERS.get(field.type, DIGITS)
         if field.alphabet:
             self.alphabet = model.resolve(field.alphabet)
@@ -47,6 +48,8 @@ class Decoder:
             self.alphabet = model.resolve(None if field.type == "text" else known)
         self.letters = np.array([label.isalpha() for label in self.alphabet])
         self.digits = np.array([label.isdigit() for label in self.alphabet])
+        choices = (field.min_confidence, min_confidence, SURE_LETTERS if self.letters.any() else SURE_DIGITS)
+        self.min_confidence = next(choice for choice in choices if choice is not None)
         self._allowed: dict[int, Floats] = {}
 
     def read(self, cells: Cells, scores: Floats, span: range) -> FieldReading:

@@ -20,9 +20,9 @@ from bukva.layout.cells import Cells, crop, cut_cells, score_cells
 from bukva.model.model import Model
 from bukva.results import Box
 
-MIN_CONFIDENCE = 0.85  # of a whole field
 LOST_FIELDS = 0.2  # share of fields whose cells are not there, past which the page is another form
 DITHER_GRAIN = 14  # of 255: what stray dots of a black-and-white scan leave when blurred
+PALE = 160  # ink; a blank's borders this light may be of a colour that scanners drop
 JPEG_QUALITY = 50  # of the pages kept for review; strokes stay clear and the paper's grain costs little
 
 
@@ -38,8 +38,7 @@ class FormReader:
         for field in template.fields:
             try:
                 if field.type not in ("checkbox", "choice"):
-                    least = MIN_CONFIDENCE if min_confidence is None else min_confidence
-                    self.decoders[field.name] = Decoder(field, model, least)
+                    self.decoders[field.name] = Decoder(field, model, min_confidence)
             except UsageError as error:
                 raise UsageError(f"{template.file}: field {field.name!r}: {error}") from error
 
@@ -67,7 +66,8 @@ class FormReader:
             return {}
         spans = [range(*ends) for ends in pairwise(accumulate((len(f.cells) for f in fields), initial=0))]
         rectangles, cells = _cut(scanned, placement, blank, page)
-        may_fade = placement.same_print and (scanned.bilevel or bool(self.template.background))
+        drop_out = bool(self.template.background) and bool(np.median(blank.borders.max(axis=1)) < PALE)
+        may_fade = placement.same_print and (scanned.bilevel or drop_out)
         lost = _lost_cells(cells.border, blank.borders, may_fade, scanned.bilevel)
         lost |= ~scanned.shows(placement.matrix, rectangles)
         absent = [lost[span].mean() > (0.6 if placement.same_print else 0) for span in spans]

@@ -46,11 +46,11 @@ def erase_borders(ink: Bytes, rectangles: Floats, rows: Ints) -> Floats:
         profiles[runs] = _profiles(peaks[runs].reshape(shape), means[runs].reshape(shape)).reshape(
             profiles[runs].shape
         )
-    strength = np.sort(peaks[..., half - 1 : half + 2].max(axis=3), axis=2)[:, :, 2]
+    thirds = peaks[..., half - 1 : half + 2].reshape(len(sides), 4, 3, -1).max(axis=3)  # a line is in each
     sides[..., 0] += shifts * sides[..., 2]
     printed = np.zeros(flat.shape, np.uint8)
     _erase(flat, printed, sides.reshape(-1, 4), profiles.reshape(-1, PARTS, 2 * half + 1))
-    darker_sides: Floats = strength.reshape(-1, 2, 2).max(axis=2)
+    darker_sides: Floats = thirds.min(axis=2).reshape(-1, 2, 2).max(axis=2)
     return darker_sides
 
 
@@ -91,7 +91,7 @@ def _locate(means: Floats, rows: Ints, half: int) -> Ints:
     near = means[..., middle - half - 1 : middle + half + 2]
     ordered = np.sort(near, axis=2)
     # The faintest parts show a whole line and no handwriting; a comb's teeth are in the last two.
-    own = ordered[:, :, :2].mean(axis=2)
+    own = ordered[:, :, :2].mean(axis=2) + 0.25 * ordered[:, :, 2:4].mean(axis=2)  # sparse dots miss parts
     own[:, 2:] += 0.5 * near[:, 2:, -2:].min(axis=2)
     own = own[..., 1:-1] + 0.5 * (own[..., :-2] + own[..., 2:])
     # A stroke along a pale border is darker than the border, and must not outweigh it.

@@ -32,6 +32,14 @@ def test_one_character_or_several(text, height):
     assert (reading.text, reading.layout) == (text, "glyph" if len(text) == 1 else "text")
 
 
+@pytest.mark.parametrize("height", [24, 200])
+def test_a_bold_number_cut_close(height):
+    ink = cv2.dilate(~pages.printed_page(["2058"], height=height).grey, np.ones((1 + height // 14,) * 2))
+    left, top, width, high = cv2.boundingRect(ink)
+    crop = ink[top - 2 : top + high + 2, left - 2 : left + width + 2]
+    assert bukva.read(~crop).text == bukva.read(crop).text == "2058"
+
+
 def test_a_large_photograph_of_one_character():
     rng, grey = np.random.default_rng(0), np.full((3000, 4000), 230, np.uint8)
     glyph = pages.font_hand()("Ж", 600, rng)

@@ -9,6 +9,7 @@ import numpy as np
 
 from bukva.alphabet import MARKS, Alphabet
 from bukva.arrays import Bytes
+from bukva.layout.choose import CROP
 from bukva.layout.context import Recogniser
 from bukva.layout.grid import Fit, find_cells, read_cells
 from bukva.layout.sheet import straight_sheet
@@ -24,7 +25,7 @@ CONVINCING = 0.9  # mean confidence at which no other way up is tried
 UPRIGHT = 1.2  # sure characters by which a turned reading must beat the page as it was given
 MANY = 40  # blobs; so many show at once which way is up, and whether they are writing
 FEW = 4  # blobs; no one character is in more big pieces
-LARGEST_CROP = 200  # pixels; in a larger picture where no line was found, a mark is not taken for a character
+PAIR = 0.85  # of the confidence in one character: several that are together as likely as this are believed
 MOST_BLOBS = 20_000  # of a character's size; an A4 page of small print has 8,000
 
 
@@ -45,21 +46,28 @@ def read_page(
     page = Survey.of(sheet)
     if len(page.characters) > MOST_BLOBS or len(page.blobs.areas) > 5 * MOST_BLOBS:
         return Reading("", 0.0, True, (), layout=fallback)
-    ways_up, legibility = page.ways_up(model)
+    may_be_lone = len(page.characters) <= (FEW if max(grey.shape) > CROP else 3 * FEW)
+    # The pieces of one character, or a pair of digits, read well in too many ways.
+    may_be_turned = len(page.characters) > (2 if max(grey.shape) > CROP else 3 * FEW)
+    reading = _read_any_way_up(page, recogniser, layout, may_be_turned)
+    if layout == "auto" and reading.layout == "text" and may_be_lone:
+        return _as_one_glyph(grey, reading, recogniser) or reading
+    return reading
+
+
+def _read_any_way_up(page: Survey, recogniser: Recogniser, layout: str, may_be_turned: bool) -> Reading:
+    ways_up, legibility = page.ways_up(recogniser.model) if may_be_turned else ([0], 1)
     is_picture = len(page.characters) > MANY and legibility < ILLEGIBLE
     readings: dict[int, Reading] = {}
     for turns in ways_up:
-        turned = Survey.of(sheet.turned(turns)) if turns else page
+        turned = Survey.of(page.sheet.turned(turns)) if turns else page
         reading = readings[turns] = _read_upright(turned, recogniser, layout, is_picture)
         if reading.confidence > CONVINCING and len(reading.characters) > FEW * (turns > 0):
             break
         # The blobs of a grid may be mostly its boxes, which do not show which way is up.
         if len(page.characters) > MANY and (reading.layout == "text" or reading.confidence > 0.75):
             break
-    reading = readings[max(readings, key=lambda turns: _merit(readings[turns]) + UPRIGHT * (turns == 0))]
-    if layout == "auto" and reading.layout == "text" and len(page.characters) <= FEW:
-        return _as_one_glyph(grey, reading, recogniser) or reading
-    return reading
+    return readings[max(readings, key=lambda turns: _merit(readings[turns]) + UPRIGHT * (turns == 0))]
 
 
 def _read_upright(page: Survey, recogniser: Recogniser, layout: str, is_picture: bool) -> Reading:
@@ -83,18 +91,20 @@ def _as_one_glyph(grey: Bytes, as_text: Reading, recogniser: Recogniser) -> Read
     """The picture read as a single character, unless it reads better as text."""
     labels = set(recogniser.alphabet) - set(MARKS)
     written = [character for character in as_text.characters if character.text in labels]
-    sure = sum(not character.doubtful for character in written)
-    if sure > 1 or (not written and max(grey.shape) > LARGEST_CROP):
+    if not written and max(grey.shape) > CROP:
         return None
     whole = recogniser.model.classify([grey], recogniser.alphabet, recogniser.min_confidence)
     if whole.boxes is None or whole.blank[0]:
         return None
     lone = whole.character(0, tuple(whole.boxes[0].tolist()))
-    sides = [one.box[0] + side for one in written for side in (0, one.box[2])]
-    if len(written) > 1 and (lone.doubtful or lone.box[2] < 0.8 * np.ptp(sides)):
-        return None
     if len(written) == 1 and lone.confidence < written[0].confidence - 0.3:  # it took a rule for a stroke
         lone = written[0]
+    if len(written) > 1:
+        sides = [one.box[0] + side for one in written for side in (0, one.box[2])]
+        spans_all = 0.8 * np.ptp(sides) < lone.box[2] < 2.2 * lone.box[3]
+        # The model is too ready to take a pair for one character, so a sure pair wins.
+        if not spans_all or np.prod([one.confidence for one in written]) > PAIR * lone.confidence:
+            return None
     return _reading([[lone]], "glyph")
 
 

@@ -33,7 +33,7 @@ class Pieces:
     edges: Ints  # (n, 4) left, top, right, bottom on the strip, in pixels
     areas: Floats  # in squares of the pen's width
     blobs: Ints  # the blob that each was cut from
-    wholes: Flags  # those that are surely a character
+    scores: Floats  # (n, outputs) for those that are surely a character, else zeros
     cuts: Floats  # pen widths of ink cut through on its left; 0 where it begins a blob
     outlines: Floats  # (n, 2, BANDS) leftmost and rightmost ink at each level
     on_sheet: Floats  # (n, 4) left, top, right, bottom
@@ -76,8 +76,8 @@ def cut_pieces(strip: Strip, model: Model) -> Pieces | None:
     labels = np.where(np.append(True, dust), 0, np.arange(len(dust) + 1)).astype(np.uint16).take(blobs.labels)
     parents, cuts = list(range(len(blobs.areas) + 1)), [0.0] * (len(blobs.areas) + 1)
     usual_width = _usual_width(blobs)
-    single = _singleness(strip.ink, blobs, min(usual_width, 1), model)
-    for blob in np.flatnonzero(single < SURE).tolist():
+    scores, unsure = _first_look(strip.ink, blobs, min(usual_width, 1), model)
+    for blob in np.flatnonzero(unsure).tolist():
         window = blobs.window(blob)
         own = blobs.labels[window] == blob + 1
         for column, thickness in _cut_places(strip.ink[window] * own / 255, pen):
@@ -95,9 +95,8 @@ def cut_pieces(strip: Strip, model: Model) -> Pieces | None:
     rank[order] = np.arange(1, len(order) + 1)
     owners = rank[labels[ys, xs]].astype(np.int64) - 1
     labels = rank.take(labels)
-    labels = np.where(
-        labels, labels, cv2.dilate(labels, np.ones((3, 3)))
-    )  # the soft edges of strokes go with them
+    soft_edges = cv2.dilate(labels, np.ones((3, 3)))
+    labels = np.where(labels, labels, soft_edges)
 
     low, high = _extents(owners, len(order), [xs, ys, strip.xs[ys, xs], strip.ys[ys, xs]])
     edges = np.stack([low[0], low[1], high[0] + 1, high[1] + 1], axis=1).astype(np.int64)
@@ -112,7 +111,7 @@ def cut_pieces(strip: Strip, model: Model) -> Pieces | None:
         edges,
         areas[order] / pen**2,
         np.array(parents)[order],
-        single[np.array(parents)[order] - 1] >= SURE,
+        scores[np.array(parents)[order] - 1],
         np.array(cuts)[order],
         outlines.reshape(2, -1, BANDS).transpose(1, 0, 2) / HEIGHT,
         np.stack([low[2], low[3], high[2] + 1, high[3] + 1], axis=1),
@@ -136,16 +135,16 @@ def _extents(groups: Ints, count: int, columns: list[Ints | Floats]) -> tuple[Fl
     return low, high
 
 
-def _singleness(ink: Bytes, blobs: Blobs, usual_width: float, model: Model) -> Floats:
-    """How surely each blob is one whole character; NaN for those too small to be, or to need cutting."""
+def _first_look(ink: Bytes, blobs: Blobs, usual_width: float, model: Model) -> tuple[Floats, Flags]:
+    """The scores of the blobs that are surely one character, zeros for the rest; and which need cutting."""
     width, height = blobs.boxes[:, 2:].T / HEIGHT
     wide = (width > max(0.7 * usual_width, 0.3)) & (height > 0.5)
     ordinary = np.flatnonzero(wide & (width < 1.3 * usual_width))
-    single = np.where(wide, 0, np.nan)
+    scores = np.zeros((len(width), len(model.outputs)), np.float32)
     if len(ordinary):
-        scores = model.score_ink([blobs.crop(ink, blob) for blob in ordinary.tolist()])
-        single[ordinary] = scores[:, : len(model.labels)].sum(axis=1)
-    return single
+        scores[ordinary] = model.score_ink([blobs.crop(ink, blob) for blob in ordinary.tolist()])
+    sure = scores[:, : len(model.labels)].sum(axis=1) >= SURE
+    return scores * sure[:, None], wide & ~sure
 
 
 def _cut_places(own: Floats, pen: float) -> list[tuple[int, float]]:

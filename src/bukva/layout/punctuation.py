@@ -5,6 +5,7 @@ from collections.abc import Sequence
 # Lengths are in heights of a capital, downwards from the line's middle: the foot of the line is at 0.5.
 # Gains are natural logarithms of how likely the reading is.
 LIKELY = -0.4
+PAIRED = 1.2  # two pieces seldom stand one over the other by chance
 IMPOSSIBLE = -99.0
 SMALLEST_DOT = 0.6  # squares of the pen's width; less is dust
 
@@ -25,9 +26,9 @@ def mark_of(boxes: Sequence[Sequence[float]], area: float) -> tuple[str, float]:
     below = _single(lower, SMALLEST_DOT)[0]
     if apart < 0.25 and upper[3] <= lower[1] and lower[1] > 0.1 and heights[1] < 0.6:
         if heights[0] > 0.45 and heights[1] < 0.3:
-            return "!", LIKELY
+            return "!", PAIRED
         if heights[0] < 0.33 and upper[1] > -0.5:
-            return ";" if below == "," else ":", LIKELY
+            return ";" if below == "," else ":", PAIRED
     if (
         apart < 0.4
         and max(upper[3], lower[3]) < 0

@@ -17,6 +17,7 @@ MAX_SLOPE = 0.23  # 13 degrees of skew
 MAX_CONVERGENCE = 0.16  # change of scale from the middle of a photographed page to its edge
 SHORTEST = 45  # pen widths; in less ink than this, slant cannot be told from skew
 WIDEST_STROKE = 70  # pixels, in a word that fills the picture; anything wider is shadow
+LARGEST_WORD = 400  # pixels high, for a picture that is cut close around one
 GRAINY = 0.04  # share of the ink in lone pixels above which the page is smoothed first
 MARGIN = 16  # pixels of paper around the ink
 
@@ -79,11 +80,23 @@ def straight_sheet(grey: Bytes) -> Sheet | None:
 
 def _clean_ink(grey: Bytes) -> Bytes:
     widest = float(np.clip(WIDEST_STROKE / max(grey.shape), 1 / 30, 1 / 5))
+    if min(grey.shape) <= LARGEST_WORD and (paper := _paper_of_tight_crop(grey)) is not None:
+        room = min(grey.shape) // 2 + 1  # ink is told from paper by being the rarer
+        return page_ink(np.pad(grey, room, constant_values=paper), widest)[room:-room, room:-room].copy()
     ink = page_ink(grey, widest)
     if not _is_grainy(ink):
         return ink
     smooth = page_ink(np.asarray(cv2.GaussianBlur(grey, (0, 0), 1.0)), widest)
     return np.asarray(cv2.addWeighted(smooth, 1.4, smooth, 0, -100))  # a dot or two, smoothed, are under 70
+
+
+def _paper_of_tight_crop(grey: Bytes) -> int | None:
+    """The tone of the paper, if the writing covers nearly as much of the picture as it does."""
+    dark = grey < (int(grey.min()) + int(grey.max())) / 2
+    if not 0.22 < dark.mean() < 0.78 or np.ptp(grey) < 100:
+        return None
+    edge = np.concatenate([dark[0], dark[-1], dark[:, 0], dark[:, -1]])
+    return int(np.median(grey[dark == (edge.mean() + dark.mean() > 1)]))
 
 
 def _clear_surround(ink: Bytes, pen: float) -> None:

@@ -66,6 +66,22 @@ def test_a_table_cropped_inside_its_outer_border():
     assert_reads(celled(rows).grey[98:-98, 98:-98], rows)
 
 
+@pytest.mark.parametrize("kind", ["table", "boxes"])
+def test_an_inked_over_cell_keeps_its_place_and_is_doubtful(kind):
+    grey = celled(["125678", "987652"], kind).grey.copy()
+    left = 94 + 2 * (84 if kind == "boxes" else 72)
+    grey[94:188, left : left + 72] = 40
+    assert_reads(grey, ["125678", "987652"], wrong=1)
+    assert [character.doubtful for character in bukva.read(grey).characters[:4]] == [False, False, True, False]
+
+
+def test_a_label_close_above_the_boxes_moves_none_of_them():
+    grey = celled(["ЩЕРБАКОВА ЖАННА"], "boxes").grey.copy()
+    label = ~pages.font_hand()("Имя и отчество заявителя", 20, None)
+    grey[88 - len(label) : 88, 94 : 94 + label.shape[1]] = label
+    assert_reads(grey, ["ЩЕРБАКОВА ЖАННА"], wrong=1)
+
+
 def test_a_table_of_words_is_text():
     lines = ["ИВАНОВ        1250", "ИВАНОВ        3471"]
     grey = pages.printed_page(lines).grey.copy()

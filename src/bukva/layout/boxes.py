@@ -122,7 +122,7 @@ def _commonest_size(holes: Floats) -> Flags:
 
 
 def _walled(level: Bytes, upright: Bytes, holes: Floats) -> Floats:
-    """Every rectangle of the size of `holes` that has four walls and paper inside them."""
+    """Every rectangle of the size of `holes` that has four walls."""
     width, height = np.median(holes[:, 2:], axis=0)
     step = max(1, int(min(width, height) / 22))
     slack = 2 * max(1, round(0.05 * min(width, height) / step)) + 1
@@ -135,23 +135,25 @@ def _walled(level: Bytes, upright: Bytes, holes: Floats) -> Floats:
         return np.pad(share, ((down, down), (across, across)))
 
     floors, walls = inked(level, 1, 2 * across - 1), inked(upright, 2 * down - 1, 1)
-    weakest = np.minimum(
-        np.minimum(floors[: -2 * down], floors[2 * down :])[:, across:-across],
-        np.minimum(walls[:, : -2 * across], walls[:, 2 * across :])[down:-down],
-    )
-    places = Blobs.of(weakest > 255 * WALLED).boxes
-    # In solid ink or close print a rectangle fits all over; between real walls it cannot slide far.
-    places = places[(places[:, 2] < 0.45 * width / step + 2) & (places[:, 3] < 0.45 * height / step + 2)]
-    centres = (places[:, :2] + places[:, 2:] / 2) * step - 0.5
-    cells = np.hstack([centres - (width / 2, height / 2), np.tile((width, height), (len(centres), 1))])
+    sides = [floors[: -2 * down, across:-across], floors[2 * down :, across:-across]]
+    sides += [walls[down:-down, : -2 * across], walls[down:-down, 2 * across :]]
+    places = Blobs.of(np.minimum.reduce(sides) > 255 * WALLED)
     # A whole hole gives its cell's place exactly.
-    own = cell_at(holes, centres)
-    walled = holes[np.unique(own[own >= 0])]
-    return (
-        _apart(np.vstack([walled, cells[own < 0]]), len(walled))
-        if 2 * len(walled) > len(holes)
-        else cells[:0]
-    )
+    xs, ys = ((holes[:, :2] + holes[:, 2:] / 2) / step).astype(int).T
+    seeded = places.labels[ys.clip(max=len(places.labels) - 1), xs.clip(max=places.labels.shape[1] - 1)] - 1
+    if 2 * np.count_nonzero(seeded >= 0) <= len(holes):
+        return holes[:0]
+    others = []
+    for place in sorted(set(range(len(places.areas))) - set(seeded.tolist())):
+        window = places.window(place)
+        inked_in_all = np.sum([side[window] for side in sides], axis=0) * (places.labels[window] == place + 1)
+        best = np.argwhere(inked_in_all > inked_in_all.max() - 12)[:, ::-1]
+        # In solid ink or close print a rectangle fits all over; between real walls it cannot slide far.
+        if (np.ptp(best, axis=0) * step < 0.45 * np.array([width, height])).all():
+            x, y = (places.boxes[place, :2] + best.mean(axis=0) + 0.5) * step - 0.5
+            others.append((-float(inked_in_all.max()), x - width / 2, y - height / 2, width, height))
+    cells = np.vstack([holes[seeded >= 0], *(cell[1:] for cell in sorted(others))])
+    return _apart(cells, len(cells) - len(others))
 
 
 def _apart(cells: Floats, sure: int) -> Floats:

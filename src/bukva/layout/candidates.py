@@ -82,7 +82,7 @@ def _spans(pieces: Pieces) -> tuple[Ints, Ints, Floats]:
     edges = np.dstack([np.minimum.accumulate(boxes[..., :2], 1), np.maximum.accumulate(boxes[..., 2:], 1)])
     gaps = np.hstack([np.full((count, 1), -1), (boxes[:, 1:, 0] - edges[:, :-1, 2]) / HEIGHT])
     widths = (edges[..., 2] - edges[..., 0]) / HEIGHT
-    wholes = pieces.scores.any(axis=1)[members].cumsum(axis=1)
+    wholes = (pieces.scores.max(axis=1) > 0)[members].cumsum(axis=1)
     possible = (following < count) & (gaps <= WIDEST_GAP) & (wholes < 2)
     possible[:, 1:] &= widths[:, 1:] <= np.clip(2.5 * pieces.usual_width, 1.3, WIDEST)
     starts, lasts = np.nonzero(np.logical_and.accumulate(possible, axis=1))
@@ -94,7 +94,7 @@ def _spans(pieces: Pieces) -> tuple[Ints, Ints, Floats]:
 
 def _scores(pieces: Pieces, spans: Ints, edges: Ints, scored: Flags, recogniser: Recogniser) -> Floats:
     outputs = recogniser.model.outputs
-    scores = pieces.scores[spans[:, 0]] * (spans[:, 1:] - spans[:, :1] == 1)
+    scores: Floats = pieces.scores[spans[:, 0]] * (spans[:, 1:] - spans[:, :1] == 1)
     if (new := scored & ~scores.any(axis=1)).any():
         scores[new] = recogniser.model.score_ink(pieces.glyphs(spans[new], edges[new]))
     if NOISE in outputs:  # what the model takes for a mark at a character's size is a blot or a stem

@@ -24,7 +24,9 @@ def find_combs(ink: Bytes, rules: list[Rule], boxes: Floats, writing: float) -> 
         off = np.abs(boxes[:, :2] + boxes[:, 2:] / 2 - (rule.xs[middle], rule.ys[middle])) / boxes[:, 2:]
         if not (off < (1.5, 0.65)).all(axis=1).any():
             combs.append(_cells_on(ink, rule, rules, writing))
-    return np.vstack(combs)
+    cells = np.vstack(combs)
+    # Beside boxes, a much finer comb is the serifs of a printed label.
+    return cells[cells[:, 2] > 0.65 * boxes[:, 2].min()] if len(boxes) else cells
 
 
 def _cells_on(ink: Bytes, rule: Rule, rules: list[Rule], writing: float) -> Floats:

@@ -57,12 +57,10 @@ class Fit:
         homes = cell_at(cells, boxes[:, :2] + boxes[:, 2:] / 2)
         outside = int(np.count_nonzero((homes < 0) & (boxes[:, 3] > 0.25 * np.median(cells[:, 3]))))
         boxes, homes = boxes[homes >= 0], homes[homes >= 0]
-        left, right = (
-            (boxes[:, 0] + side * boxes[:, 2] - cells[homes, 0]) / cells[homes, 2] for side in (0, 1)
-        )
-        is_box = (
-            (right - left > 0.92) & (np.abs(left + right - 1) < 0.15) & (boxes[:, 3] > 0.9 * cells[homes, 3])
-        )
+        left = (boxes[:, 0] - cells[homes, 0]) / cells[homes, 2]
+        width, height = (boxes[:, 2:] / cells[homes, 2:]).T
+        right = left + width
+        is_box = (width > 0.92) & (height > 0.9) & (np.abs(left + right - 1) < 0.15)
         order = np.lexsort((left, homes))
         left, right, homes = (values[order[~is_box[order]]] for values in (left, right, homes))
         straddling = (left < -0.15) | (right > 1.15)

@@ -86,8 +86,8 @@ def _clean_ink(grey: Bytes) -> Bytes:
     ink = page_ink(grey, widest)
     if not _is_grainy(ink):
         return ink
-    smooth = page_ink(np.asarray(cv2.GaussianBlur(grey, (0, 0), 1.0)), widest)
-    return np.asarray(cv2.addWeighted(smooth, 1.4, smooth, 0, -100))  # a dot or two, smoothed, are under 70
+    in_company = cv2.blur(ink, (5, 5)) > 255 * 2.5 / 25  # of at least two more dots, as in a dithered grey line
+    return page_ink(~np.asarray(cv2.GaussianBlur(ink * in_company, (0, 0), 1.0), np.uint8), widest)
 
 
 def _paper_of_tight_crop(grey: Bytes) -> int | None:

@@ -2,8 +2,10 @@
 
 import argparse
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from bukva.alphabet import DIGITS, LETTERS, MARKS
@@ -39,8 +41,20 @@ def drawn(characters: Sequence[str], each: int, rng: np.random.Generator) -> Dat
     return Dataset.of_ink([draw_character(label, rng, 44) for label in labels], labels)
 
 
+def thinned(dataset: Dataset) -> Dataset:
+    """The glyphs with only the middles of their strokes left: CoMNIST's brush, as a ballpoint would write."""
+    glyphs = []
+    for ink in dataset.glyphs:
+        large = cv2.resize(np.pad(ink, 2), None, fx=2, fy=2, interpolation=cv2.INTER_LINEAR)
+        depth = cv2.distanceTransform((large > 110).view(np.uint8), cv2.DIST_L2, 5)
+        pen = np.median(depth[(depth > 0) & (depth >= cv2.dilate(depth, np.ones((3, 3))))])
+        middles = (255 * np.clip((depth - max(pen - 2.2, 0)) / 1.2, 0, 1)).astype(np.uint8)
+        glyphs.append(cv2.resize(middles, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    return Dataset.of_ink(glyphs, dataset.labels.tolist(), dataset.writers.tolist())
+
+
 def as_noise(dataset: Dataset) -> Dataset:
-    return Dataset(dataset.glyphs, np.full(len(dataset), NOISE), dataset.writers, dataset.weights)
+    return replace(dataset, labels=np.full(len(dataset), NOISE))
 
 
 def sources(train: Path) -> list[tuple[Dataset, float]]:
@@ -48,12 +62,13 @@ def sources(train: Path) -> list[tuple[Dataset, float]]:
     rng = np.random.default_rng(0)
     printed, pen_like = fonts.printed_fonts(), fonts.pen_like_fonts()
     characters = LETTERS + DIGITS + MARKS
+    letters = load_dataset(train / "comnist.zip")
     return [
-        (load_dataset(train / "comnist.zip"), 36),
+        (Dataset.join([letters, thinned(letters).weighing(0.6 * len(letters))]), 40),
         (load_dataset(train / "numbers.zip"), 10),
         (load_dataset(train / "mnist"), 7),
-        (drawn(characters, 1000, rng), 24),
-        (rendered(printed, characters), 10),
+        (drawn(characters, 1500, rng), 24),
+        (rendered(printed, characters), 8),
         (rendered(pen_like, characters), 7),
         (rendered(printed[::2] + pen_like, SIGNS), 1.6),
         (drawn(DRAWN_SIGNS, 300, rng), 1),
@@ -66,7 +81,7 @@ def mixed(parts: Sequence[tuple[Dataset, float]]) -> Dataset:
     """The sources as one dataset, in the order of the alphabet."""
     dataset = Dataset.join([part.weighing(share) for part, share in parts])
     order = {label: rank for rank, label in enumerate([*LETTERS, *DIGITS, *MARKS, *SIGNS, NOISE])}
-    return dataset.take(np.argsort([order[label] for label in dataset.labels], kind="stable"))
+    return replace(dataset, cyrillic=True).take(np.argsort([order[label] for label in dataset.labels], kind="stable"))
 
 
 def main() -> None:
@@ -76,7 +91,7 @@ def main() -> None:
     arguments = parser.parse_args()
     fonts.install()
     dataset = mixed(sources(arguments.train))
-    model = train_model(dataset, load_recipe(RECIPE), signs=tuple(SIGNS), cyrillic=True)
+    model = train_model(dataset, load_recipe(RECIPE), signs=tuple(SIGNS))
     model.save(arguments.output)
     held = [point.accuracy for point in model.curve if point.accuracy is not None]
     print(

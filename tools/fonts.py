@@ -72,11 +72,6 @@ def pen_like_fonts() -> list[Path]:
     return _system([*PEN_LIKE.values()]) + _web(WEB_PEN_LIKE)
 
 
-def training_fonts() -> list[Path]:
-    """The training fonts that have both letters and digits in one file."""
-    return _system([*PRINTED.values(), *PEN_LIKE.values()])
-
-
 def held_out_fonts() -> list[Path]:
     """Upright and italic text fonts that no shipped model has seen."""
     return _system([pattern for patterns in HELD_OUT.values() for pattern in patterns])

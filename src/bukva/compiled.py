@@ -1,10 +1,13 @@
 """The one way this package compiles a loop."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from bukva import announce
 
@@ -33,11 +36,20 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache, less its import of the whole compiler and SciPy, which is a third of a short run."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def _cached(function: Function, **options: Any) -> Function:
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS, **options)(function))
-    except RuntimeError:  # neither the package's folder nor the user's cache is writable
-        return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+    compiled = numba.njit(**_OPTIONS, **options)(function)
+    with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
+        compiled._cache = _QuickCache(function)
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

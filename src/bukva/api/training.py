@@ -59,7 +59,7 @@ def train(
     if len(kept) < 2:
         raise InputError(name, f"has only one class, {kept[0]!r}; training needs at least two")
     return train_model(
-        dataset, chosen or load_recipe("default"), seed, cyrillic=dataset.cyrillic, progress=progress
+        dataset, chosen or load_recipe("default"), seed, progress=progress
     )
 
 

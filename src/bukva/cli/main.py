@@ -1,5 +1,7 @@
 """The `bukva` program."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -42,6 +44,9 @@ def _options(
 
 def main() -> None:
     """Exit 0: every input was read. 1: some input failed. 2: the call was wrong."""
+    # Imports make many objects and no garbage; searching them, now and at exit, is a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a code page with no Cyrillic
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -38,7 +38,7 @@ class Dataset:
     writers: Strings
     weights: Floats
     cyrillic: bool = (
-        False  # the labels come from letter tables, where Latin look-alikes mean Cyrillic letters
+        False  # Latin look-alikes mean its Cyrillic labels, as in a letter table
     )
 
     @staticmethod

@@ -29,7 +29,7 @@ def make_junk(dataset: Dataset, count: int, rng: "np.random.Generator") -> Datas
         return np.asarray(cv2.resize(ink, (width, _SIZE), interpolation=cv2.INTER_LINEAR), np.uint8)
 
     makers = [_scribble, _blot, _struck_out, _pair, _negative, _fragment]
-    kinds = rng.choice(len(makers), count, p=[0.2, 0.08, 0.14, 0.25, 0.05, 0.28])
+    kinds = rng.choice(len(makers), count, p=[0.3, 0.05, 0.1, 0.3, 0.04, 0.21])
     glyphs = [fit_ink(makers[kind](pick, rng)) for kind in kinds]
     return Dataset.of_ink(glyphs, [FRAGMENT if makers[kind] is _fragment else NOISE for kind in kinds])
 
@@ -39,7 +39,7 @@ def _pen(rng: "np.random.Generator") -> float:
 
 
 def _scribble(_: Pick, rng: "np.random.Generator") -> Bytes:
-    count, kind = rng.integers(7, 22), rng.random()
+    count, kind = round(6 + 16 * rng.random() ** 1.5), rng.random()
     points = rng.uniform(0, _SIZE, (count, 2))
     if kind < 0.2:  # to and fro
         points[:, 0] = np.sort(points[:, 0])
@@ -54,7 +54,7 @@ def _scribble(_: Pick, rng: "np.random.Generator") -> Bytes:
         points = (loops + rng.normal(0, 0.25, loops.shape)) * _SIZE / 3
     elif kind < 0.58:
         return draw_lines([*points[: count // 2 * 2].reshape(-1, 2, 2), points[[0, -1]]], _pen(rng))
-    return draw_lines([curve(points) if rng.random() < 0.6 else points], _pen(rng))
+    return draw_lines([curve(points) if rng.random() < 0.5 else points], _pen(rng))
 
 
 def _blot(_: Pick, rng: "np.random.Generator") -> Bytes:
@@ -92,7 +92,8 @@ def _pair(pick: Pick, rng: "np.random.Generator") -> Bytes:
         ink = np.maximum(
             np.pad(ink, ((0, 0), (0, other.shape[1] + gap))), np.pad(other, ((0, 0), (ink.shape[1] + gap, 0)))
         )
-    return ink
+    narrowed = (max(4, round(ink.shape[1] * rng.uniform(0.6, 1.0))), _SIZE)  # many hands write tall and narrow
+    return np.asarray(cv2.resize(ink, narrowed, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def _negative(pick: Pick, rng: "np.random.Generator") -> Bytes:

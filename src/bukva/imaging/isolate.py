@@ -94,7 +94,7 @@ def _stretch(pixels: Bytes, places: Ints) -> None:
         grain = paper - _level(counts, int(low), middle, 0.16)
         faintest = max(paper + FAINTEST_INK, paper + 5 * grain)
         floor = gain = np.float32(0)
-        if high >= faintest:
+        if high >= max(faintest, paper + 8 * grain):  # the grain of a large picture reaches far
             full = _level(counts, max(faintest, (2 * paper + int(high)) // 3), int(high), 0.75)
             floor = np.float32(paper + min(max(2.5 * grain, 0.08 * (full - paper)), 0.4 * (full - paper)))
             gain = np.float32(255 / (full - floor))

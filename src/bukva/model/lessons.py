@@ -18,7 +18,7 @@ from bukva.parallel import map_ordered
 LESSON = 2048  # samples at a time
 _SLICE = 256  # of them go through the features together, within the cache
 
-Lesson = tuple[Floats, Ints]  # features, and the number of each sample's output
+Lesson = tuple[Floats, Floats]  # features, and targets from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,14 @@ class Lessons:
                 features = self.plain(chosen) if known is None else known[chosen]
             if schedule.flips:
                 features = np.where(rng.random(features.shape) < schedule.flips, 1 - features, features)
-            return np.repeat(features, schedule.repeats, axis=0), np.repeat(
-                self.truth[chosen], schedule.repeats
-            )
+            targets = np.full((len(chosen), len(self.outputs)), schedule.smoothing / len(self.outputs), np.float32)
+            targets[np.arange(len(chosen)), self.truth[chosen]] += 1 - schedule.smoothing
+            if schedule.repeats > 1:
+                return np.repeat(features, schedule.repeats, axis=0), np.repeat(targets, schedule.repeats, axis=0)
+            return features, targets
 
         lessons = enumerate(self._choices(pool, count, stage))
-        return map(prepare, lessons) if reused else map_ordered(prepare, lessons)
+        return map_ordered(prepare, lessons) if changing else map(prepare, lessons)
 
     def _choices(self, pool: Ints, count: int, stage: int) -> Iterator[Ints]:
         schedule = self.recipe.training

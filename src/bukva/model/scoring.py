@@ -19,7 +19,7 @@ from bukva.model.recipe import Recipe
 _RIVAL = 0.08  # a second label with this share of the first one's score makes a glyph unclear
 _LEAST_SCORE = 0.25  # a glyph whose best label has less is junk, and another look would not change that
 _OTHER_TONE_PRIOR = 0.2  # how likely ink is to be the tone that fills more of the picture
-_BLANK_LIKENESS = 0.05  # a blank counts as a poor character when the two tones compete
+_BLANK_LIKENESS = 0.17  # a blank counts as a poor character when the two tones compete
 
 
 @dataclass(frozen=True, eq=False)

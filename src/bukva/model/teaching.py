@@ -1,11 +1,10 @@
 """Shows lessons to a recipe's classifiers."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from bukva.arrays import Floats, Ints
+from bukva.arrays import Floats
 from bukva.errors import TrainingError, UsageError
 from bukva.learn.committee import Committee, Member, Polynomials
 from bukva.learn.perceptron import Perceptron
@@ -81,9 +80,3 @@ class PolynomialTeacher:
         self._flush()
         solved = Polynomials(self._classifier.terms_, self._classifier.coefficients_)
         return Committee([Member(solved, np.arange(self._width))], self._width)
-
-
-def one_hot(truth: Ints | Sequence[int], width: int, smoothing: float = 0.0) -> Floats:
-    targets = np.full((len(truth), width), smoothing / width, np.float32)
-    targets[np.arange(len(truth)), truth] += 1 - smoothing
-    return targets

@@ -1,6 +1,8 @@
 """A recipe and a dataset into a model."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +15,7 @@ from bukva.model.lessons import Lessons
 from bukva.model.memory import remember
 from bukva.model.model import Checkpoint, Model
 from bukva.model.recipe import Network, Recipe
-from bukva.model.teaching import NetworkTeacher, PolynomialTeacher, one_hot
+from bukva.model.teaching import NetworkTeacher, PolynomialTeacher
 from bukva.parallel import serial_blas
 
 Progress = Callable[
@@ -23,28 +25,32 @@ Progress = Callable[
 _REJOIN = 0.8  # of the schedule; here the confidence is fitted, and the samples set aside join the rest
 _CHECKPOINTS = 25
 _LEAST_HELD, _MOST_HELD = 40, 4000  # samples set aside: fewer calibrate nothing, more are wasted
-_MOST_JUNK = 60_000
+_MOST_JUNK = 80_000
 _ROUGH = 1.6  # times the recipe's distortion: it stands in for other hands when there are too few samples to set any aside
 
 
-@serial_blas()  # how BLAS shares out a product changes its rounding, and so the model
 def train_model(
     dataset: Dataset,
     recipe: Recipe,
     seed: int = 0,
     *,
     signs: Sequence[str] = (),
-    cyrillic: bool = False,
     progress: Progress | None = None,
 ) -> Model:
     """Train on `dataset`. Its labels that are among `signs` are learnt, but never given as a reading."""
+    # How BLAS shares out a product changes its rounding, and backpropagation magnifies that.
+    with serial_blas() if isinstance(recipe.classifier, Network) else nullcontext():
+        return replace(_train(dataset, recipe, seed, signs, progress), cyrillic=dataset.cyrillic)
+
+
+def _train(dataset: Dataset, recipe: Recipe, seed: int, signs: Sequence[str], progress: Progress | None) -> Model:
     schedule, rng = recipe.training, np.random.default_rng(seed)
     held = _set_aside(dataset, schedule.holdout, rng)
     dataset, real = dataset.balanced(schedule.balance), len(dataset)
     if schedule.junk:
         from bukva.datasets.junk import make_junk
 
-        junk = make_junk(dataset, int(np.clip(real * schedule.junk, 1000, _MOST_JUNK)), rng)
+        junk = make_junk(dataset, int(np.clip(3 * real * schedule.junk, 1000, _MOST_JUNK)), rng)
         dataset = Dataset.join([dataset, junk.weighing(dataset.weights.sum() * schedule.junk)])
     others = tuple(label for label in (NOISE, FRAGMENT, *signs) if label in dataset.classes)
     labels = tuple(label for label in dataset.classes if label not in others)
@@ -70,7 +76,7 @@ def train_model(
     committee = teacher.committee
     _check_learnt(committee, lessons, len(labels), run.curve, rng)
     memory = remember(committee, lessons, rng) if schedule.memory else None
-    return Model(recipe, labels, committee, others, temperature, cyrillic, tuple(run.curve), memory)
+    return Model(recipe, labels, committee, others, temperature, curve=tuple(run.curve), memory=memory)
 
 
 class Run:
@@ -90,10 +96,9 @@ class Run:
     def teach(self, pool: Ints, until: int, exam: tuple[Floats, Ints] | None = None) -> None:
         lessons, schedule, losses = self.lessons, self.lessons.recipe.training, []
         goal = (lessons.plain(pool), lessons.truth[pool]) if schedule.stop_early else None
-        for features, truth in lessons.stream(pool, until - self.shown, stage=self.shown):
-            targets = one_hot(truth, len(lessons.outputs), schedule.smoothing)
+        for features, targets in lessons.stream(pool, until - self.shown, stage=self.shown):
             loss = self.teacher.teach(features, targets, self.shown / self.total)
-            self.shown += len(truth) // schedule.repeats
+            self.shown += len(targets) // schedule.repeats
             finished = goal is not None and self._accuracy(*goal) == 1
             if loss is not None:
                 losses.append(loss)

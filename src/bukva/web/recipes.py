@@ -1,6 +1,7 @@
 """The models that the page offers: the served one, and the classical recipes, trained on first use."""
 
 import threading
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,4 +71,4 @@ def _train_on_drawn(recipe: str) -> Offer:
 
     rng, labels = np.random.default_rng(0), list(LETTERS + DIGITS) * _DRAWN
     dataset = Dataset.of_ink([draw_character(label, rng, height=40) for label in labels], labels)
-    return Offer(train_model(dataset, load_recipe(recipe), cyrillic=True), {})
+    return Offer(train_model(replace(dataset, cyrillic=True), load_recipe(recipe)), {})

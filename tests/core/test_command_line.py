@@ -1,0 +1,100 @@
+import csv
+import io
+import json
+import os
+import struct
+import subprocess
+import sys
+import zlib
+
+import pytest
+from PIL import Image
+
+
+@pytest.fixture
+def scans(tmp_path, printed):
+    folder = tmp_path / "мои сканы"
+    folder.mkdir()
+    for name, letter in (("скан 10.png", "Ю"), ("скан 2.JPG", "Ж"), ("=1+1.png", "Я")):
+        Image.fromarray(printed(letter)).save(folder / name)
+    (folder / "Thumbs.db").write_text("not a scan")
+    return folder
+
+
+def test_one_file_gives_its_text_alone(cli, scans):
+    result = cli("read", scans / "скан 10.png")
+    assert (result.code, result.out, result.messages) == (0, "Ю\n", [])
+
+
+def test_a_folder_in_each_format(cli, scans, monkeypatch):
+    monkeypatch.chdir(scans)
+    assert cli("read", ".").out == "=1+1.png: Я\nскан 2.JPG: Ж\nскан 10.png: Ю\n"
+    rows = list(csv.DictReader(io.StringIO(cli("read", ".", "--format", "csv").out)))
+    assert [(row["file"], row["text"]) for row in rows[:2]] == [("'=1+1.png", "Я"), ("скан 2.JPG", "Ж")]
+    record = json.loads(cli("read", ".", "--format", "json").out.splitlines()[0])
+    assert list(record) == ["file", "page", "text", "confidence", "doubtful", "characters"]
+    assert list(record["characters"][0]) == ["text", "confidence", "doubtful", "box", "alternatives"]
+
+
+def test_bad_files_get_a_line_each_and_the_rest_are_read(cli, scans):
+    good = (scans / "скан 10.png").read_bytes()
+    header = b"IHDR" + struct.pack(">II", 13_000, 13_000) + good[24:29]
+    bad = {
+        "empty.png": (b"", "empty"),
+        "text.png": (b"hello", "not an image"),
+        "cut.png": (good[: len(good) // 2], "truncated"),
+        "cut.jpg": ((scans / "скан 2.JPG").read_bytes()[:-200], "truncated"),
+        "huge.png": (
+            good[:12] + header + struct.pack(">I", zlib.crc32(header)) + good[33:],
+            "limit of 150 megapixels",
+        ),
+        "bad.pdf": (b"%PDF-1.4 and no more", "cannot be decoded"),
+    }
+    for name, (data, _) in bad.items():
+        (scans / name).write_bytes(data)
+    result = cli(
+        "read",
+        *(scans / name for name in bad),
+        scans / "missing.png",
+        scans / "скан 10.png",
+        "--format",
+        "json",
+    )
+    records = [json.loads(line) for line in result.out.splitlines()]
+    assert result.code == 1 and len(result.messages) == len(bad) + 1 and records[-1]["text"] == "Ю"
+    for (name, (_, cause)), message, record in zip(bad.items(), result.messages, records, strict=False):
+        assert name in message and cause in message and list(record) == ["file", "error"]
+
+
+@pytest.mark.parametrize(
+    "option", [["--alphabet", "Q"], ["--layout", "round"], ["--min-confidence", "2"], ["--overlay", "x.doc"]]
+)
+def test_a_wrong_call_exits_with_2(cli, scans, option):
+    result = cli("read", scans, *option)
+    assert (result.code, result.out) == (2, "")
+
+
+def test_min_confidence_marks_a_reading(cli, scans):
+    result = cli("read", scans / "=1+1.png", "--min-confidence", "1")
+    assert result.out == "Я\n" and "doubtful: Я" in result.messages[0]
+
+
+def test_overlays_overwrite_no_input(cli, scans, tmp_path):
+    assert cli("read", scans, "--overlay", scans / "скан 10.png").code == 2
+    assert cli("read", scans, "--overlay", tmp_path / "found").code == 0
+    assert len(list((tmp_path / "found").glob("*.png"))) == 3
+
+
+def test_the_program_prints_utf8_and_help_loads_nothing_heavy(scans):
+    def run(*arguments):
+        environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+        return subprocess.run(
+            [sys.executable, "-X", "importtime", "-m", "bukva", *arguments],
+            capture_output=True,
+            env=environment,
+            check=True,
+        )
+
+    reading = run("read", scans / "=1+1.png")
+    assert reading.stdout.decode().strip() == "Я" and b"matplotlib" not in reading.stderr
+    assert b"numpy" not in run("--help").stderr

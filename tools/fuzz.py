@@ -1,0 +1,14 @@
+"""A long run of the damaged-file tests under caps on memory and time: `python -m tools.fuzz [CASES]`."""
+
+import os
+import resource
+import sys
+
+MEMORY = 4 * 2**30  # bytes of address space
+SECONDS = 1200  # of processor time
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
+    os.environ["BUKVA_FUZZ_CASES"] = sys.argv[1] if len(sys.argv) > 1 else "2000"
+    os.execv(sys.executable, [sys.executable, "-m", "pytest", "-q", "tests/core/test_damaged_files.py"])

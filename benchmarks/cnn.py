@@ -1,15 +1,23 @@
-"""The convolutional network that bukva is measured against, in PyTorch and in ONNX Runtime."""
+"""The convolutional network that bukva is measured against, in PyTorch and in ONNX Runtime.
+
+As a program it trains on MNIST and prints its test error.
+"""
 
 import io
 import math
 import warnings
+from pathlib import Path
 
+import cv2
 import numpy as np
 import onnxruntime
 import torch
 from torch import nn
 from torch.nn import functional
 
+from benchmarks.harness import SHARED, pictures_of
+from bukva.datasets.dataset import Dataset
+from bukva.datasets.load import load_dataset
 from bukva.parallel import cores
 
 
@@ -83,3 +91,30 @@ def predict(model: nn.Module, images: np.ndarray) -> np.ndarray:
         return torch.cat(
             [model(part / 255).argmax(1) for part in torch.tensor(images)[:, None].split(256)]
         ).numpy()
+
+
+class Reader:
+    """The network trained on some datasets. It gets bukva's cleaned ink, fitted into 28x28 as MNIST's is."""
+
+    def __init__(self, sources: list[Path], epochs: int) -> None:
+        dataset = Dataset.join([load_dataset(source) for source in sources])
+        self._labels, truth = np.unique(dataset.labels, return_inverse=True)
+        self._model = train(_fitted(dataset), truth, epochs)
+
+    def accuracy(self, data: Path) -> float:
+        dataset = load_dataset(data)
+        return float(np.mean(self._labels[predict(self._model, _fitted(dataset))] == dataset.labels))
+
+
+def _fitted(dataset: Dataset) -> np.ndarray:
+    images = np.zeros((len(dataset), 28, 28), np.uint8)
+    for image, ink in zip(images, dataset.glyphs, strict=True):
+        height, width = (max(1, round(side * 24 / max(ink.shape))) for side in ink.shape)
+        small = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
+        image[14 - height // 2 :, 14 - width // 2 :][:height, :width] = cv2.normalize(small, None, 255, 0, cv2.NORM_INF)
+    return images
+
+
+if __name__ == "__main__":
+    (digits, labels), (unseen, answers) = (pictures_of(SHARED / half / "mnist") for half in ("train", "test"))
+    print(np.mean(predict(train(np.array(digits), labels.astype(int)), np.array(unseen)) != answers.astype(int)))

@@ -19,7 +19,7 @@ import numpy as np
 from PIL import Image
 
 import bukva
-from benchmarks.harness import SHARED, Row, best_time, duration, report
+from benchmarks.harness import SHARED, Row, best_time, duration, report, versus
 from bukva.forms.reader import FormReader
 from bukva.forms.records import Scan
 from bukva.forms.template import load_template
@@ -148,16 +148,17 @@ def two_cores() -> Iterator[Row]:
     if cores() < 2:
         return
     template, files = office_scans(200)
-    list(bukva.read_forms(template, files[:1]))
+    list(bukva.read_forms(template, files[:1]))  # so that nothing is left to compile
     everywhere, seconds = sorted(os.sched_getaffinity(0)), []
-    for count in (1, 2):
+    for pages, count in ((1, 1), (200, 1), (200, 2)):
         start = time.perf_counter()
-        _read(template, files, everywhere[:count])
+        _read(template, files[:pages], everywhere[:count])
         seconds.append(time.perf_counter() - start)
-    ours, peer = duration(seconds[1]), f"one core: {duration(seconds[0])}"
-    yield Row(
-        "`form read`, 200 pages on two cores, whole process", ours, peer, seconds[0] / seconds[1], "1.8x"
-    )
+    start_up, one, two = seconds
+    for work, less in (("whole process", 0), ("less the time of a one-page run", start_up)):
+        yield versus(
+            f"`form read`, 200 pages on two cores, {work}", two - less, "one core", one - less, "1.8x"
+        )
 
 
 def memory() -> Iterator[Row]:

@@ -4,46 +4,27 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
-import tesserocr
-from PIL import Image
 
 from benchmarks import cnn
-from benchmarks.harness import SHARED, TESSDATA, Row, best_time, report, versus
+from benchmarks.harness import SHARED, Row, best_time, pictures_of, report, versus
+from benchmarks.tesseract import CHARACTER, Tesseract
 from bukva import Model
 from bukva.alphabet import DIGITS, LETTERS
-from bukva.datasets.load import Options, read_samples
 from bukva.parallel import cores, map_ordered
-
-
-def small_glyphs(name: str, side: int = 28) -> tuple[np.ndarray, np.ndarray]:
-    """A dataset's pictures at one size, and their labels."""
-    chunks = list(read_samples(SHARED / name, Options(training=name.startswith("train"))))
-    pictures = [
-        cv2.resize(one, (side, side), interpolation=cv2.INTER_AREA)
-        for chunk in chunks
-        for one in chunk.pictures
-    ]
-    return np.stack(pictures), np.concatenate([chunk.labels for chunk in chunks])
 
 
 def mixed_glyphs(count: int) -> np.ndarray:
     """Real letters and digits, dark on light, in a fixed random order."""
-    images = np.vstack([small_glyphs("test/comnist.zip")[0], ~small_glyphs("test/mnist")[0][:2500]])
+    letters, digits = (pictures_of(SHARED / "test" / name)[0][:2500] for name in ("comnist.zip", "mnist"))
+    small = [cv2.resize(letter, (28, 28), interpolation=cv2.INTER_AREA) for letter in letters]
+    images = np.vstack([small, ~np.array(digits)])
     return images[np.random.default_rng(0).permutation(count) % len(images)]
 
 
 def tesseract(images: np.ndarray) -> float:
     """Seconds a glyph, with an engine on each core."""
-    engines = [tesserocr.PyTessBaseAPI(TESSDATA, "rus", tesserocr.PSM.SINGLE_CHAR) for _ in range(cores())]
-
-    def read(number: int) -> None:
-        engines[number].SetVariable("tessedit_char_whitelist", LETTERS + DIGITS)
-        engines[number].SetVariable("tessedit_do_invert", "0")
-        for image in images[number :: len(engines)]:
-            engines[number].SetImage(Image.fromarray(image))
-            engines[number].GetUTF8Text()
-
-    return best_time(lambda: list(map_ordered(read, range(len(engines)))), 2) / len(images)
+    jobs = [(Tesseract(CHARACTER, LETTERS + DIGITS), images[core :: cores()]) for core in range(cores())]
+    return best_time(lambda: list(map_ordered(lambda job: list(map(job[0].read, job[1])), jobs)), 2) / len(images)
 
 
 def measure() -> Iterator[Row]:

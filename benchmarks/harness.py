@@ -1,13 +1,19 @@
 """Timing and reporting shared by the benchmarks."""
 
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
+from bukva.datasets.load import Options, read_samples
+
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 PEERS = Path(__file__).parents[1] / "build" / "peers"
-TESSDATA = "/usr/share/tesseract-ocr/5/tessdata"
+BUKVA = Path(sys.executable).with_name("bukva")
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,12 @@ class Row:
     peer: str = ""
     ratio: float | None = None  # how many times better than the peer
     target: str = ""
+
+
+def pictures_of(data: Path) -> tuple[list[np.ndarray], np.ndarray]:
+    """A dataset's grey pictures, and their labels."""
+    chunks = list(read_samples(data, Options()))
+    return [one for chunk in chunks for one in chunk.pictures], np.concatenate([chunk.labels for chunk in chunks])
 
 
 def best_time(function: Callable[[], object], repeats: int = 5) -> float:
@@ -50,3 +62,27 @@ def report(rows: Iterable[Row]) -> None:
     for row in rows:
         ratio = "" if row.ratio is None else f"{row.ratio:.2f}x"
         print(f"| {row.work} | {row.ours} | {row.peer} | {ratio} | {row.target} |", flush=True)
+
+
+@dataclass(frozen=True)
+class Run:
+    """A finished process."""
+
+    seconds: float
+    megabytes: float  # peak resident memory
+    output: str
+
+    def __str__(self) -> str:
+        return f"{duration(self.seconds)}, {self.megabytes:.0f} MB"
+
+
+def run(*command: object, repeats: int = 1) -> Run:
+    """The fastest of `repeats` runs of a command. GNU time starts it, so our own memory is not counted."""
+    runs = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(done.stderr)
+        runs.append(Run(time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024, done.stdout))
+    return min(runs, key=lambda one: one.seconds)

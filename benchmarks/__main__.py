@@ -40,7 +40,11 @@ def main() -> None:
         for count in (1, 2) if name in TIMED else (2,):
             print(f"\n## {name}, {'one core' if count == 1 else 'two cores'}\n", flush=True)
             cores = ",".join(map(str, available[:count]))
-            subprocess.run(["taskset", "-c", cores, sys.executable, "-m", f"benchmarks.{name}"], env=environment, check=True)
+            subprocess.run(
+                ["taskset", "-c", cores, sys.executable, "-m", f"benchmarks.{name}"],
+                env=environment,
+                check=True,
+            )
 
 
 if __name__ == "__main__":

@@ -111,10 +111,14 @@ def _fitted(dataset: Dataset) -> np.ndarray:
     for image, ink in zip(images, dataset.glyphs, strict=True):
         height, width = (max(1, round(side * 24 / max(ink.shape))) for side in ink.shape)
         small = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
-        image[14 - height // 2 :, 14 - width // 2 :][:height, :width] = cv2.normalize(small, None, 255, 0, cv2.NORM_INF)
+        image[14 - height // 2 :, 14 - width // 2 :][:height, :width] = cv2.normalize(
+            small, None, 255, 0, cv2.NORM_INF
+        )
     return images
 
 
 if __name__ == "__main__":
     (digits, labels), (unseen, answers) = (pictures_of(SHARED / half / "mnist") for half in ("train", "test"))
-    print(np.mean(predict(train(np.array(digits), labels.astype(int)), np.array(unseen)) != answers.astype(int)))
+    print(
+        np.mean(predict(train(np.array(digits), labels.astype(int)), np.array(unseen)) != answers.astype(int))
+    )

@@ -24,7 +24,9 @@ def mixed_glyphs(count: int) -> np.ndarray:
 def tesseract(images: np.ndarray) -> float:
     """Seconds a glyph, with an engine on each core."""
     jobs = [(Tesseract(CHARACTER, LETTERS + DIGITS), images[core :: cores()]) for core in range(cores())]
-    return best_time(lambda: list(map_ordered(lambda job: list(map(job[0].read, job[1])), jobs)), 2) / len(images)
+    return best_time(lambda: list(map_ordered(lambda job: list(map(job[0].read, job[1])), jobs)), 2) / len(
+        images
+    )
 
 
 def measure() -> Iterator[Row]:

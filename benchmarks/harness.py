@@ -30,7 +30,9 @@ class Row:
 def pictures_of(data: Path) -> tuple[list[np.ndarray], np.ndarray]:
     """A dataset's grey pictures, and their labels."""
     chunks = list(read_samples(data, Options()))
-    return [one for chunk in chunks for one in chunk.pictures], np.concatenate([chunk.labels for chunk in chunks])
+    return [one for chunk in chunks for one in chunk.pictures], np.concatenate(
+        [chunk.labels for chunk in chunks]
+    )
 
 
 def best_time(function: Callable[[], object], repeats: int = 5) -> float:
@@ -81,7 +83,9 @@ def run(*command: object, repeats: int = 1) -> Run:
     runs = []
     for _ in range(repeats):
         start = time.perf_counter()
-        done = subprocess.run(["/usr/bin/time", "-f", "%M", *map(str, command)], capture_output=True, text=True)
+        done = subprocess.run(
+            ["/usr/bin/time", "-f", "%M", *map(str, command)], capture_output=True, text=True
+        )
         if done.returncode:
             raise SystemExit(done.stderr)
         runs.append(Run(time.perf_counter() - start, int(done.stderr.split()[-1]) / 1024, done.stdout))

@@ -10,11 +10,14 @@ import bukva
 from benchmarks.harness import BUKVA, SHARED, Row, Run, report, run
 from bukva.parallel import cores
 
+
 def trained(recipe: str, seed: int) -> tuple[Run, float]:
     """The training run, and the model's error on the 10,000 test digits."""
     with tempfile.TemporaryDirectory() as folder:
         model = Path(folder, "mnist.bukva")
-        done = run(BUKVA, "train", SHARED / "train" / "mnist", "--recipe", recipe, "--seed", seed, "-o", model)
+        done = run(
+            BUKVA, "train", SHARED / "train" / "mnist", "--recipe", recipe, "--seed", seed, "-o", model
+        )
         return done, 1 - bukva.evaluate(model, SHARED / "test" / "mnist").accuracy
 
 
@@ -22,7 +25,11 @@ def measure() -> Iterator[Row]:
     peer = run(sys.executable, "-m", "benchmarks.cnn")
     described = f"CNN in PyTorch: {peer}, {float(peer.output):.2%} error"
     several = cores() > 1  # the errors are the same on one core
-    for recipe, seeds, target in (("default", 1 + 2 * several, "5x, 0.36%"), ("polynomial", 1, "15x, 0.45%"), ("accurate", several, "0.25%")):
+    for recipe, seeds, target in (
+        ("default", 1 + 2 * several, "5x, 0.36%"),
+        ("polynomial", 1, "15x, 0.45%"),
+        ("accurate", several, "0.25%"),
+    ):
         if seeds:
             runs, errors = zip(*(trained(recipe, seed) for seed in range(seeds)), strict=True)
             middle = sorted(runs, key=lambda one: one.seconds)[seeds // 2]

@@ -17,9 +17,15 @@ FILES = 10_000
 
 def start_up() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as cache:
-        yield Row("the first `bukva read` after installation", str(run("env", f"NUMBA_CACHE_DIR={cache}", BUKVA, "read", EXAMPLE)))
+        yield Row(
+            "the first `bukva read` after installation",
+            str(run("env", f"NUMBA_CACHE_DIR={cache}", BUKVA, "read", EXAMPLE)),
+        )
     imports = run(sys.executable, "-c", "import numba, cv2", repeats=7)
-    for work, arguments, target in (("`bukva read` on one glyph", ("read", EXAMPLE), "0.5x"), ("`bukva --help`", ("--help",), "2x")):
+    for work, arguments, target in (
+        ("`bukva read` on one glyph", ("read", EXAMPLE), "0.5x"),
+        ("`bukva --help`", ("--help",), "2x"),
+    ):
         ours = run(BUKVA, *arguments, repeats=7)
         yield Row(work, str(ours), f"`import numba, cv2`: {imports}", imports.seconds / ours.seconds, target)
 
@@ -27,16 +33,27 @@ def start_up() -> Iterator[Row]:
 def folder() -> Iterator[Row]:
     pictures = pictures_of(SHARED / "train" / "comnist.zip")[0]
     with tempfile.TemporaryDirectory() as name:
-        paths = [Path(name, "many" if number >= FILES // 10 else "many/few", f"{number}.png") for number in range(FILES)]
+        paths = [
+            Path(name, "many" if number >= FILES // 10 else "many/few", f"{number}.png")
+            for number in range(FILES)
+        ]
         paths[0].parent.mkdir(parents=True)
         for path, picture in zip(paths, pictures, strict=False):
             Image.fromarray(picture).save(path)
         for core in range(cores()):  # Tesseract is fastest as one single-threaded process a core
             Path(name, f"{core}.list").write_text("\n".join(map(str, paths[core :: cores()])))
         each = f"tesseract $list - -l rus --psm 10 -c tessedit_do_invert=0 > {os.devnull} 2>&1"
-        peer = run("sh", "-c", f'export OMP_THREAD_LIMIT=1; for list in "$0"/*.list; do {each} & done; wait', name)
+        peer = run(
+            "sh", "-c", f'export OMP_THREAD_LIMIT=1; for list in "$0"/*.list; do {each} & done; wait', name
+        )
         ours = run(BUKVA, "read", Path(name, "many"), repeats=2)
-        yield Row("`bukva read` on 10,000 PNG files of 96x96", str(ours), f"Tesseract: {peer}", peer.seconds / ours.seconds, "10x")
+        yield Row(
+            "`bukva read` on 10,000 PNG files of 96x96",
+            str(ours),
+            f"Tesseract: {peer}",
+            peer.seconds / ours.seconds,
+            "10x",
+        )
         yield Row("the same on 1,000", str(run(BUKVA, "read", paths[0].parent, repeats=2)))
 
 

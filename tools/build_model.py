@@ -81,7 +81,9 @@ def mixed(parts: Sequence[tuple[Dataset, float]]) -> Dataset:
     """The sources as one dataset, in the order of the alphabet."""
     dataset = Dataset.join([part.weighing(share) for part, share in parts])
     order = {label: rank for rank, label in enumerate([*LETTERS, *DIGITS, *MARKS, *SIGNS, NOISE])}
-    return replace(dataset, cyrillic=True).take(np.argsort([order[label] for label in dataset.labels], kind="stable"))
+    return replace(dataset, cyrillic=True).take(
+        np.argsort([order[label] for label in dataset.labels], kind="stable")
+    )
 
 
 def main() -> None:

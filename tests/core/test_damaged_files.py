@@ -61,11 +61,19 @@ def load(path):
 def test_pictures(format, printed, tmp_path):
     data = io.BytesIO((FIXTURES / "rendered-letter.heic").read_bytes() if format == "HEIC" else b"")
     if format != "HEIC":
-        Image.fromarray(printed("Я")).save(data, format, **{"PDF": {"resolution": 300}, "TIFF": {"compression": "tiff_lzw"}}.get(format, {}))
-    assert outcomes(tmp_path / "scan", data.getvalue(), lambda path: bukva.read(path, layout="glyph").text)[0] == "Я"
+        Image.fromarray(printed("Я")).save(
+            data, format, **{"PDF": {"resolution": 300}, "TIFF": {"compression": "tiff_lzw"}}.get(format, {})
+        )
+    assert (
+        outcomes(tmp_path / "scan", data.getvalue(), lambda path: bukva.read(path, layout="glyph").text)[0]
+        == "Я"
+    )
 
 
-@given(arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=260)), st.sampled_from(["auto", "glyph", "grid", "text"]))
+@given(
+    arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, max_side=260)),
+    st.sampled_from(["auto", "glyph", "grid", "text"]),
+)
 def test_any_array_gives_boxes_inside_it(picture, layout):
     for character in bukva.read(picture, layout=layout).characters:
         x, y, width, height = character.box
@@ -83,7 +91,12 @@ def test_a_model_is_whole_or_refused(tmp_path):
 
 def test_weight_tables(tmp_path):
     bukva.train("builtin:letters-7x8", "letters-7x8", alphabet="АБВ").save(tmp_path / "w.dbf")
-    assert {labels[:1] for labels in outcomes(tmp_path / "w.dbf", (tmp_path / "w.dbf").read_bytes(), lambda path: Model.load(path).labels)} == {("А",)}
+    assert {
+        labels[:1]
+        for labels in outcomes(
+            tmp_path / "w.dbf", (tmp_path / "w.dbf").read_bytes(), lambda path: Model.load(path).labels
+        )
+    } == {("А",)}
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".dbf"])
@@ -96,7 +109,10 @@ def test_letter_tables(suffix, tmp_path):
 bitmaps = st.lists(st.text("01", min_size=7, max_size=7), min_size=8, max_size=8).map("*".join)
 
 
-@given(st.lists(st.builds(Letter, st.sampled_from("АЁЙЯ27"), st.booleans(), bitmaps), min_size=1), st.sampled_from(["cp1251", "cp866"]))
+@given(
+    st.lists(st.builds(Letter, st.sampled_from("АЁЙЯ27"), st.booleans(), bitmaps), min_size=1),
+    st.sampled_from(["cp1251", "cp866"]),
+)
 def test_any_letter_table_survives_dbf(tmp_path_factory, letters, encoding):
     path = tmp_path_factory.mktemp("table") / "t.dbf"
     write_letters(path, letters, encoding)
@@ -116,7 +132,16 @@ def test_idx_datasets(suffix, printed, tmp_path):
     images = np.stack([printed("7", 20)] * 2)
     (tmp_path / "a-labels-idx1-ubyte").write_bytes(struct.pack(">2I2B", 2049, 2, 7, 7))
     data = struct.pack(">4I", 2051, *images.shape) + images.tobytes()
-    assert len(outcomes(tmp_path / f"a-images-idx3-ubyte{suffix}", gzip.compress(data, mtime=0) if suffix else data, load)[0]) == 2
+    assert (
+        len(
+            outcomes(
+                tmp_path / f"a-images-idx3-ubyte{suffix}",
+                gzip.compress(data, mtime=0) if suffix else data,
+                load,
+            )[0]
+        )
+        == 2
+    )
 
 
 @pytest.mark.parametrize("name", ["letters-7x8", "letters-committee", "polynomial"])

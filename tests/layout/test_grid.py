@@ -72,7 +72,12 @@ def test_an_inked_over_cell_keeps_its_place_and_is_doubtful(kind):
     left = 94 + 2 * (84 if kind == "boxes" else 72)
     grey[94:188, left : left + 72] = 40
     assert_reads(grey, ["125678", "987652"], wrong=1)
-    assert [character.doubtful for character in bukva.read(grey).characters[:4]] == [False, False, True, False]
+    assert [character.doubtful for character in bukva.read(grey).characters[:4]] == [
+        False,
+        False,
+        True,
+        False,
+    ]
 
 
 def test_a_label_close_above_the_boxes_moves_none_of_them():

@@ -58,9 +58,7 @@ def train(
         return adapt_model(base, dataset, chosen, seed, progress)
     if len(kept) < 2:
         raise InputError(name, f"has only one class, {kept[0]!r}; training needs at least two")
-    return train_model(
-        dataset, chosen or load_recipe("default"), seed, progress=progress
-    )
+    return train_model(dataset, chosen or load_recipe("default"), seed, progress=progress)
 
 
 def _load(source: FilePath, options: Options) -> Dataset:

@@ -37,9 +37,7 @@ class Dataset:
     labels: Strings
     writers: Strings
     weights: Floats
-    cyrillic: bool = (
-        False  # Latin look-alikes mean its Cyrillic labels, as in a letter table
-    )
+    cyrillic: bool = False  # Latin look-alikes mean its Cyrillic labels, as in a letter table
 
     @staticmethod
     def of_ink(glyphs: Iterable[Bytes], labels: Sequence[str], writers: Sequence[str] = ()) -> "Dataset":

@@ -66,7 +66,9 @@ def paper_level(grey: Bytes, window: int) -> Bytes:
 def darkness_on(grey: Bytes, paper: Bytes) -> Bytes:
     """How much of the paper's light each pixel takes away, 0 to 255."""
     # In near black a ratio is all noise, so the divisor has a floor.
-    return cast(Bytes, cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, np.full_like(paper, 80)), scale=255))
+    return cast(
+        Bytes, cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, np.full_like(paper, 80)), scale=255)
+    )
 
 
 def is_light_on_dark(grey: Bytes) -> bool:

@@ -86,7 +86,9 @@ def _clean_ink(grey: Bytes) -> Bytes:
     ink = page_ink(grey, widest)
     if not _is_grainy(ink):
         return ink
-    in_company = cv2.blur(ink, (5, 5)) > 255 * 2.5 / 25  # of at least two more dots, as in a dithered grey line
+    in_company = (
+        cv2.blur(ink, (5, 5)) > 255 * 2.5 / 25
+    )  # of at least two more dots, as in a dithered grey line
     return page_ink(~np.asarray(cv2.GaussianBlur(ink * in_company, (0, 0), 1.0), np.uint8), widest)
 
 

@@ -195,7 +195,9 @@ class PolynomialClassifier:
             basis[0, 0], basis[1:, 1:] = 1, axes.T
             moments, correlations = basis.T @ moments @ basis, basis.T @ correlations
         diagonal = np.arange(1, len(moments))
-        rounding = 4 * float(np.finfo(self.terms_.projection.dtype).eps) * math.sqrt(len(moments))  # of the sums
+        rounding = (
+            4 * float(np.finfo(self.terms_.projection.dtype).eps) * math.sqrt(len(moments))
+        )  # of the sums
         moments[diagonal, diagonal] += self.ridge + rounding * moments[diagonal, diagonal]
         try:
             solution: Floats = cho_solve(cho_factor(moments.T, overwrite_a=True), correlations)

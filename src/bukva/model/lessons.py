@@ -74,10 +74,14 @@ class Lessons:
                 features = self.plain(chosen) if known is None else known[chosen]
             if schedule.flips:
                 features = np.where(rng.random(features.shape) < schedule.flips, 1 - features, features)
-            targets = np.full((len(chosen), len(self.outputs)), schedule.smoothing / len(self.outputs), np.float32)
+            targets = np.full(
+                (len(chosen), len(self.outputs)), schedule.smoothing / len(self.outputs), np.float32
+            )
             targets[np.arange(len(chosen)), self.truth[chosen]] += 1 - schedule.smoothing
             if schedule.repeats > 1:
-                return np.repeat(features, schedule.repeats, axis=0), np.repeat(targets, schedule.repeats, axis=0)
+                return np.repeat(features, schedule.repeats, axis=0), np.repeat(
+                    targets, schedule.repeats, axis=0
+                )
             return features, targets
 
         lessons = enumerate(self._choices(pool, count, stage))

@@ -43,7 +43,9 @@ def train_model(
         return replace(_train(dataset, recipe, seed, signs, progress), cyrillic=dataset.cyrillic)
 
 
-def _train(dataset: Dataset, recipe: Recipe, seed: int, signs: Sequence[str], progress: Progress | None) -> Model:
+def _train(
+    dataset: Dataset, recipe: Recipe, seed: int, signs: Sequence[str], progress: Progress | None
+) -> Model:
     schedule, rng = recipe.training, np.random.default_rng(seed)
     held = _set_aside(dataset, schedule.holdout, rng)
     dataset, real = dataset.balanced(schedule.balance), len(dataset)

@@ -1,13 +1,8 @@
 """Whole pages against Tesseract: errors, time in process and as a command, and growth with more pages."""
 
-import atexit
-import ctypes
-import ctypes.util
-import os
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -15,72 +10,32 @@ import numpy as np
 from PIL import Image
 
 import bukva
-from benchmarks.harness import SHARED, Row, best_time, duration, report, versus
-from bukva.parallel import cores
+from benchmarks.harness import BUKVA, SHARED, Row, best_time, report, run, versus
+from benchmarks.tesseract import BLOCK, Tesseract
 from tools.fonts import held_out_fonts
 from tools.simulate import pages
 from tools.simulate.degrade import degrade, random_damage
 
-TESSDATA = os.environ.get("TESSDATA_PREFIX", "/usr/share/tesseract-ocr/5/tessdata")
 PAGE, GRID = SHARED / "test" / "page.jpg", SHARED / "test" / "grid.jpg"
-PEAK_MEMORY = """
-import resource, sys, time, bukva
-next(bukva.read_pages(sys.argv[2]))
-start = time.perf_counter()
-sum(1 for _ in bukva.read_pages(sys.argv[1]))
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-"""
-
-
-def installed_tesseract() -> Callable[[Path], str]:
-    """The library behind the `tesseract` command, in this process.
-
-    The newer one inside tesserocr's wheel skips most lines of page.jpg, so its time is not that of the job.
-    """
-    library = ctypes.CDLL(ctypes.util.find_library("tesseract"))
-    library.TessBaseAPICreate.restype = ctypes.c_void_p
-    library.TessBaseAPIGetUTF8Text.restype = ctypes.c_char_p
-    api = ctypes.c_void_p(library.TessBaseAPICreate())
-    if library.TessBaseAPIInit3(api, TESSDATA.encode(), b"rus"):
-        raise SystemExit(f"no Russian data for Tesseract in {TESSDATA}")
-    atexit.register(library.TessBaseAPIDelete, api)
-
-    def read(path: Path) -> str:
-        with Image.open(path) as picture:
-            grey = picture.convert("L")
-        library.TessBaseAPISetImage(api, grey.tobytes(), *grey.size, 1, grey.width)
-        library.TessBaseAPISetSourceResolution(api, 300)
-        return library.TessBaseAPIGetUTF8Text(api).decode()
-
-    return read
 
 
 def speed() -> Iterator[Row]:
-    # Tesseract's threads cost it more than they give on few cores, so one is its best setting.
-    os.environ["OMP_THREAD_LIMIT"] = "1" if cores() <= 2 else str(cores())
-    tesseract = installed_tesseract()
+    tesseract = Tesseract(BLOCK)
     for path in (PAGE, GRID):
-        ours, theirs = best_time(partial(bukva.read, path), 3), best_time(partial(tesseract, path), 1)
-        yield versus(f"{path.name} in process", ours, "Tesseract", theirs, "3x")
+        theirs = best_time(lambda path=path: tesseract.read(np.array(Image.open(path).convert("L"))), 2)
+        yield versus(f"{path.name} in process", best_time(partial(bukva.read, path)), "Tesseract", theirs, "3x")
     for path in (PAGE, GRID):
-        ours, theirs = (
-            best_time(partial(subprocess.run, command, check=True, capture_output=True), 1)
-            for command in (
-                [sys.executable, "-m", "bukva", "read", path],
-                ["tesseract", path, "-", "-l", "rus", "--psm", "6"],
-            )
-        )
-        yield versus(f"{path.name}, whole process", ours, "Tesseract", theirs, "1x")
+        ours = run(BUKVA, "read", path, repeats=3)
+        peer = run("env", "OMP_THREAD_LIMIT=1", "tesseract", path, "-", "-l", "rus", "--psm", BLOCK, repeats=3)
+        yield Row(f"`bukva read {path.name}`", str(ours), f"Tesseract: {peer}", peer.seconds / ours.seconds, "1x")
 
 
 def growth() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, Image.open(PAGE) as page:
-        for count in (4, 40):
+        for count in (10, 100):
             path = Path(folder) / "pages.pdf"
             page.save(path, save_all=True, append_images=[page.copy()] * (count - 1), resolution=300)
-            command = [sys.executable, "-c", PEAK_MEMORY, path, PAGE]
-            seconds, kilobytes = map(float, subprocess.check_output(command).split())
-            yield Row(f"a PDF of {count} pages", f"{duration(seconds)}, {kilobytes / 1024:.0f} MB")
+            yield Row(f"`bukva read` on a PDF of {count} pages", str(run(BUKVA, "read", path)))
 
 
 def accuracy() -> Iterator[Row]:

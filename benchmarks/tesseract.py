@@ -1,5 +1,6 @@
 """Tesseract in this process: the library behind the `tesseract` command."""
 
+import atexit
 import ctypes
 import ctypes.util
 import os
@@ -21,6 +22,7 @@ class Tesseract:
         self._api = ctypes.c_void_p(library.TessBaseAPICreate())
         if library.TessBaseAPIInit3(self._api, None, b"rus"):
             raise SystemExit("Tesseract has no Russian data")
+        atexit.register(library.TessBaseAPIDelete, self._api)
         library.TessBaseAPISetPageSegMode(self._api, mode)
         library.TessBaseAPISetVariable(self._api, b"tessedit_char_whitelist", characters.encode())
         library.TessBaseAPISetVariable(self._api, b"tessedit_do_invert", b"0")

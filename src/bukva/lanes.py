@@ -1,6 +1,6 @@
-"""Eight numbers at a time, for Numba.
+"""Sixteen numbers at a time, for Numba.
 
-Numba vectorises a loop only if it is long and plain. The rows of a glyph or of a small network are 8 to 40
+Numba vectorises a loop only if it is long and plain. The rows of a glyph or of a small network are 10 to 40
 numbers, so the hottest loops name their vectors themselves. Numba does not notice a change to this file:
 delete the caches in __pycache__ after one.
 """
@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-LANES = 8
+LANES = 16  # one register with AVX-512; elsewhere the compiler uses two or four
 _instruction: Callable[[Callable[..., Any]], Any] = intrinsic
 
 
@@ -71,7 +71,7 @@ def spread(_: Any, number: Any) -> Any:
 def lane_sum(_: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         total = arguments[0]
-        for distance in (4, 2, 1):
+        for distance in (8, 4, 2, 1):
             partners = ir.VectorType(ir.IntType(32), LANES)([lane ^ distance for lane in range(LANES)])
             total = builder.fadd(total, builder.shuffle_vector(total, total, partners))
         return builder.extract_element(total, ir.IntType(32)(0))

@@ -9,7 +9,7 @@ from bukva.compiled import kernel
 from bukva.features.equalise import PITCH, SIDE
 from bukva.lanes import LANES, larger, load, spread, store
 
-DIRECTIONS = 2 * LANES
+DIRECTIONS = LANES
 CELLS = 6
 SIZE = CELLS * CELLS * DIRECTIONS
 
@@ -55,19 +55,15 @@ def _directions(planes: Floats, features: Floats, axes: Floats) -> None:
                 level, upright = load(p, mid + 2) - load(p, mid), load(p, low + 1) - load(p, up + 1)
                 store(gradient, x, falling + rising + level + level)
                 store(gradient, SIDE + x, falling - rising + upright + upright)
-            for x in range(SIDE):  # a lane for each direction and its opposite
+            for x in range(SIDE):  # a lane for each direction
                 east, south = spread(gradient[x]), spread(gradient[SIDE + x])
                 along, across = east * along_x + south * along_y, east * across_x + south * across_y
-                across = larger(across, zero - across)
-                store(edges, x * DIRECTIONS, larger(along - across, zero))
-                store(edges, x * DIRECTIONS + LANES, larger(zero - along - across, zero))
+                store(edges, x * DIRECTIONS, larger(along - larger(across, zero - across), zero))
             for column in range(CELLS):
-                first = second = zero
+                pooled = zero
                 for tap in range(_TAPS):
-                    bell, at = spread(_BELLS[column, tap]), (_FIRST[column] + tap) * DIRECTIONS
-                    first, second = first + bell * load(edges, at), second + bell * load(edges, at + LANES)
-                store(bands, (y * CELLS + column) * DIRECTIONS, first)
-                store(bands, (y * CELLS + column) * DIRECTIONS + LANES, second)
+                    pooled = pooled + spread(_BELLS[column, tap]) * load(edges, (_FIRST[column] + tap) * DIRECTIONS)
+                store(bands, (y * CELLS + column) * DIRECTIONS, pooled)
         for row in range(CELLS):
             for i in range(0, CELLS * DIRECTIONS, LANES):
                 pooled = zero

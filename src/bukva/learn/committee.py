@@ -35,6 +35,12 @@ class Committee:
 
     members: Sequence[Member]
     width: int
+    glance: Perceptron | None = None  # a small network on the first features, to ask before the members
+
+    @property
+    def learners(self) -> list[Member]:
+        """The members, then the glance."""
+        return [*self.members, *([Member(self.glance, np.arange(self.width))] if self.glance else [])]
 
     def outputs(self, samples: Floats) -> Floats:
         """(samples, features) into (samples, width)."""

@@ -99,6 +99,7 @@ def _shape(recipe: Recipe) -> tuple[object, ...]:
         getattr(recipe.classifier, "hidden", None),
         recipe.committee.members,
         recipe.committee.split,
+        recipe.committee.glance,
     )
 
 
@@ -106,17 +107,19 @@ def _widened(old: Committee, recipe: Recipe, places: Ints, width: int, seed: int
     """A copy with `width` outputs, the old ones at `places`. Of split members, the last takes the new ones."""
     assert isinstance(recipe.classifier, Network)
     added = np.setdiff1d(np.arange(width), places)
-    members = []
-    for member in old.members:
-        network = member.classifier
+    members, glance = [], None
+    for number, (network, old_columns) in enumerate(old.learners, 1):
         assert isinstance(network, Perceptron)
-        takes_new = not recipe.committee.split or member is old.members[-1]
-        columns = np.concatenate([places[member.columns], added if takes_new else added[:0]])
-        order, extra = np.argsort(columns), len(columns) - len(member.columns)
+        takes_new = not recipe.committee.split or number == len(old.members)
+        columns = np.concatenate([places[old_columns], added if takes_new else added[:0]])
+        order, extra = np.argsort(columns), len(columns) - len(old_columns)
         weights, biases = network.weights_, network.biases_
         weights[-1] = np.hstack(
             [weights[-1], np.repeat(weights[-1].mean(axis=1, keepdims=True), extra, axis=1)]
         )[:, order]
         biases[-1] = np.append(biases[-1], [biases[-1].mean()] * extra)[order]
-        members.append(Member(recipe.classifier.build(seed).load(weights, biases), columns[order]))
-    return Committee(members, width)
+        if network is old.glance:
+            glance = recipe.glance[1].build(seed).load(weights, biases)
+        else:
+            members.append(Member(recipe.classifier.build(seed).load(weights, biases), columns[order]))
+    return Committee(members, width, glance)

@@ -33,7 +33,7 @@ class _Details(msgspec.Struct):
 
 def write_model(model: Model, path: FilePath) -> None:
     tensors: dict[str, NDArray[Any]] = {} if model.memory is None else {"memory": model.memory}
-    for number, (classifier, columns) in enumerate(model.committee.members):
+    for number, (classifier, columns) in enumerate(model.committee.learners):
         arrays: dict[str, NDArray[Any]] = {"columns": columns}
         if isinstance(classifier, Perceptron):
             for layer, (weights, biases) in enumerate(
@@ -98,6 +98,12 @@ def read_model(path: Path) -> Model:
         raise InputError(path, f"the model is damaged: {error}") from error
 
 
+def _perceptron(network: Network, tensors: Tensors, number: int) -> Perceptron:
+    layers = range(len(network.hidden) + 1)
+    weights, biases = ([tensors[f"{number}.{kind}.{k}"] for k in layers] for kind in ("weights", "biases"))
+    return network.build().load(weights, biases)
+
+
 def _assemble(metadata: Mapping[str, str], tensors: Tensors) -> Model:
     recipe = msgspec.json.decode(metadata["recipe"], type=Recipe)
     labels = msgspec.json.decode(metadata["alphabet"], type=tuple[str, ...])
@@ -106,22 +112,20 @@ def _assemble(metadata: Mapping[str, str], tensors: Tensors) -> Model:
     for number in range(recipe.committee.members):
         classifier: Perceptron | Polynomials
         if isinstance(recipe.classifier, Network):
-            layers = range(len(recipe.classifier.hidden) + 1)
-            weights, biases = (
-                [tensors[f"{number}.{kind}.{k}"] for k in layers] for kind in ("weights", "biases")
-            )
-            classifier = recipe.classifier.build().load(weights, biases)
+            classifier = _perceptron(recipe.classifier, tensors, number)
         else:
             terms = Terms(
                 tensors[f"{number}.projection"], tensors[f"{number}.factors"], recipe.classifier.degree
             )
             classifier = Polynomials(terms, tensors[f"{number}.coefficients"])
         members.append(Member(classifier, tensors[f"{number}.columns"]))
-    committee = Committee(members, len(labels) + len(details.others))
-    trial = committee.evidence(np.ones((1, recipe.features.size), np.float32))
-    if trial.shape != (1, committee.width) or not (
-        np.isfinite(trial).all() and labels and details.temperature > 0
-    ):
+    glance = _perceptron(recipe.glance[1], tensors, len(members)) if recipe.committee.glance else None
+    committee = Committee(members, len(labels) + len(details.others), glance)
+    trials = [committee.evidence(np.ones((1, recipe.features.size), np.float32))]
+    if glance:
+        trials.append(glance.forward(np.ones((1, recipe.glance[0].size), np.float32))[-1])
+    fitting = all(trial.shape == (1, committee.width) and np.isfinite(trial).all() for trial in trials)
+    if not (fitting and labels and details.temperature > 0):
         raise ValueError("its arrays do not fit its recipe and alphabet")
     memory = tensors.get("memory")
     return Model(

@@ -26,7 +26,7 @@ from bukva.resources import BUNDLED_MODEL
 
 __all__ = ["FRAGMENT", "NOISE", "Checkpoint", "Model"]
 
-_CHUNK = 256  # glyphs at a time: enough for BLAS, few enough to stay in the cache
+_CHUNK = 512  # glyphs at a time: enough for BLAS, few enough to stay in the cache
 
 
 class Checkpoint(NamedTuple):
@@ -111,14 +111,19 @@ class Model:
         ):
             raise UsageError("classify takes a list of pictures or an array (count, height, width)")
         pictures = images if isinstance(images, np.ndarray) else list(images)
+
+        def read(start: int) -> tuple[Ints, Floats]:
+            boxes, scores = self._find(pictures[start : start + _CHUNK])
+            return boxes, scores @ matrix  # here, or BLAS would wake threads that then spin beside ours
+
         if len(pictures) == 0:
-            boxes, scores = np.empty((0, 4), int), np.empty((0, len(matrix)), np.float32)
+            boxes, pooled = np.empty((0, 4), int), np.empty((0, len(labels) + 1), np.float32)
         elif len(pictures) <= _CHUNK:
-            boxes, scores = self._find(pictures)
+            boxes, pooled = read(0)
         else:
-            chunks = (pictures[start : start + _CHUNK] for start in range(0, len(pictures), _CHUNK))
-            boxes, scores = map(np.concatenate, zip(*map_ordered(self._find, chunks), strict=True))
-        return Classification(labels, scores @ matrix, threshold, boxes)
+            parts = map_ordered(read, range(0, len(pictures), _CHUNK))
+            boxes, pooled = map(np.concatenate, zip(*parts, strict=True))
+        return Classification(labels, pooled, threshold, boxes)
 
     def score_ink(self, glyphs: Sequence[Bytes]) -> Floats:
         """The probability of each of `outputs` for cleaned ink (0 paper, 255 ink), (count, outputs)."""

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from bukva.errors import UsageError
-from bukva.features.kinds import Features
+from bukva.features.kinds import Directions, Features
 from bukva.files import FilePath, read_text
 from bukva.learn.perceptron import Perceptron
 from bukva.learn.polynomial import PolynomialClassifier
@@ -72,6 +72,7 @@ class Team(_Section, frozen=True):
     members: Annotated[int, Meta(ge=1, le=64)] = 1
     split: bool = False
     outsiders: bool = True  # show a member the other members' samples as "none of mine"
+    glance: Annotated[int, Meta(ge=0, le=100_000)] = 0  # hidden neurons of a network that reads the clear glyphs
 
 
 class Schedule(_Section, frozen=True):
@@ -111,10 +112,20 @@ class Recipe(_Section, frozen=True, kw_only=True):
             raise ValueError("`committee` and `stop_early` need a perceptron")
         if self.committee.split and getattr(self.classifier, "loss", None) != "mse":
             raise ValueError('`split` needs loss = "mse": a softmax cannot say "none of mine"')
+        if self.committee.glance and not (
+            isinstance(self.features, Directions) and getattr(self.classifier, "loss", None) == "cross_entropy"
+        ):
+            raise ValueError('`glance` needs features of the kind "directions" and loss = "cross_entropy"')
         if self.training.balance and not self.training.shuffle:
             raise ValueError("`balance` needs shuffle = true")
         if self.training.flips and self.features.__struct_config__.tag != "segments":
             raise ValueError('`flips` needs features of the kind "segments"')
+
+    @property
+    def glance(self) -> tuple[Directions, Network]:
+        """The features and the network of the committee's glance: the first view, and one hidden layer."""
+        assert isinstance(self.features, Directions) and isinstance(self.classifier, Network)
+        return Directions(self.features.views[:1]), replace(self.classifier, hidden=(self.committee.glance,))
 
 
 def recipe_names() -> list[str]:

@@ -10,12 +10,14 @@ from bukva.alphabet import TWINS
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.compiled import kernel
 from bukva.datasets.dataset import NOISE
+from bukva.features.kinds import Directions
 from bukva.imaging.glyph import find_glyphs
 from bukva.imaging.glyphs import Glyphs
 from bukva.learn.calibration import soften
 from bukva.learn.committee import Committee
 from bukva.model.recipe import Recipe
 
+_SURE = 0.98  # a glance that gives one output this much, with its twin, is taken at its word
 _RIVAL = 0.08  # a second label with this share of the first one's score makes a glyph unclear
 _LEAST_SCORE = 0.25  # a glyph whose best label has less is junk, and another look would not change that
 _OTHER_TONE_PRIOR = 0.2  # how likely ink is to be the tone that fills more of the picture
@@ -33,7 +35,16 @@ class Scorer:
     others: tuple[str, ...]
 
     def score(self, glyphs: Glyphs) -> Floats:
-        """(count, outputs). Only the few unclear glyphs pay for a second look."""
+        """(count, outputs). Most glyphs are clear at a glance; only the rest pay for the committee."""
+        if (glance := self.committee.glance) is None:
+            return self._study(glyphs)
+        scores = soften(glance.forward(self._first_view.extract(glyphs), softmax=False)[-1], self.temperature)
+        unsure = np.empty(len(scores), np.int64)
+        if count := _find_unsure(scores, self._twins, _SURE, unsure):
+            scores[unsure[:count]] = self._study(glyphs.take(unsure[:count]))
+        return scores
+
+    def _study(self, glyphs: Glyphs) -> Floats:
         evidence = self._evidence(glyphs)
         scores = soften(evidence, self.temperature)
         if self.recipe.second_look:
@@ -75,12 +86,31 @@ class Scorer:
         return np.where(boxes[:, 2] == 0, _BLANK_LIKENESS, scores[:, : len(self.labels)].max(axis=1))
 
     @cached_property
+    def _first_view(self) -> Directions:
+        return self.recipe.glance[0]
+
+    @cached_property
     def _twins(self) -> Ints:
         """The number of each label's twin, or its own."""
         twin = {
             one: other for pair in TWINS if set(pair) <= set(self.labels) for one, other in (pair, pair[::-1])
         }
         return np.array([self.labels.index(twin.get(label, label)) for label in self.labels], np.int64)
+
+
+@kernel
+def _find_unsure(scores: Floats, twins: Ints, sure: float, unsure: Ints) -> int:
+    """List the glyphs whose best output, with its twin, scores less than `sure`. Returns how many there are."""
+    count = 0
+    for index in range(len(scores)):
+        best = 0
+        for output in range(scores.shape[1]):
+            best = output if scores[index, output] > scores[index, best] else best
+        twin = twins[best] if best < len(twins) else best
+        if scores[index, best] + (scores[index, twin] if twin != best else 0) < sure:
+            unsure[count] = index
+            count += 1
+    return count
 
 
 @kernel

@@ -9,8 +9,10 @@ from bukva.errors import TrainingError, UsageError
 from bukva.learn.committee import Committee, Member, Polynomials
 from bukva.learn.perceptron import Perceptron
 from bukva.model.recipe import Network, Polynomial, Recipe
+from bukva.parallel import map_ordered
 
 _WARM_UP = 0.03  # of the schedule, over which a decaying rate first rises
+_WORTH_THREADS = 500_000  # numbers in a lesson
 _FIRST_LESSON = 8192  # samples on which a polynomial classifier chooses its reduction
 
 
@@ -34,23 +36,34 @@ class NetworkTeacher:
             )
             for number, columns in enumerate(parts)
         ]
-        return NetworkTeacher(recipe, Committee(members, width), network.learning_rate)
+        glance = None
+        if team.glance:
+            view, small = recipe.glance
+            glance = small.build(seed + 500).start(view.size, everything)
+        return NetworkTeacher(recipe, Committee(members, width, glance), network.learning_rate)
 
     def teach(self, features: Floats, targets: Floats, progress: float) -> float:
         """One pass over a lesson, `progress` of the way through training. Targets are 0 to 1. Returns the loss."""
-        rate, losses = self.rate, []
+        rate = self.rate
         if self.recipe.training.decay:
             rate *= min(0.1 + progress / _WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
-        for network, columns in self.committee.members:
+
+        def learn(member: Member) -> float | None:
+            network, columns = member
             assert isinstance(network, Perceptron)
             low, high = network.levels
-            samples, wanted = features, targets[:, columns]
+            samples, wanted = features[:, : len(network.weights_[0])], targets[:, columns]
             if not self.recipe.committee.outsiders:
                 mine = np.isin(targets.argmax(axis=1), columns)
                 samples, wanted = samples[mine], wanted[mine]
-            if len(samples):
-                network.learning_rate = max(rate, 1e-12)
-                losses.append(network.partial_fit(samples, low + (high - low) * wanted).loss_curve_.pop())
+            if len(samples) == 0:
+                return None
+            network.learning_rate = max(rate, 1e-12)
+            return network.partial_fit(samples, low + (high - low) * wanted).loss_curve_.pop()
+
+        each = map_ordered if features.size >= _WORTH_THREADS else map
+        reported = list(each(learn, self.committee.learners))[: len(self.committee.members)]
+        losses = [loss for loss in reported if loss is not None]
         loss = sum(losses) / len(losses)
         if loss > 1000 * self.committee.width:
             raise TrainingError("training diverged: the loss blew up; lower the learning rate")

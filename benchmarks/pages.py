@@ -23,11 +23,17 @@ def speed() -> Iterator[Row]:
     tesseract = Tesseract(BLOCK)
     for path in (PAGE, GRID):
         theirs = best_time(lambda path=path: tesseract.read(np.array(Image.open(path).convert("L"))), 2)
-        yield versus(f"{path.name} in process", best_time(partial(bukva.read, path)), "Tesseract", theirs, "3x")
+        yield versus(
+            f"{path.name} in process", best_time(partial(bukva.read, path)), "Tesseract", theirs, "3x"
+        )
     for path in (PAGE, GRID):
         ours = run(BUKVA, "read", path, repeats=3)
-        peer = run("env", "OMP_THREAD_LIMIT=1", "tesseract", path, "-", "-l", "rus", "--psm", BLOCK, repeats=3)
-        yield Row(f"`bukva read {path.name}`", str(ours), f"Tesseract: {peer}", peer.seconds / ours.seconds, "1x")
+        peer = run(
+            "env", "OMP_THREAD_LIMIT=1", "tesseract", path, "-", "-l", "rus", "--psm", BLOCK, repeats=3
+        )
+        yield Row(
+            f"`bukva read {path.name}`", str(ours), f"Tesseract: {peer}", peer.seconds / ours.seconds, "1x"
+        )
 
 
 def growth() -> Iterator[Row]:

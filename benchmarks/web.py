@@ -91,9 +91,8 @@ def make_batch(path: Path, pages: int) -> Path:
     with Batch(path, template) as batch:
         with batch.transaction() as database:
             pass
-        database.execute(
-            "PRAGMA synchronous = OFF"
-        )  # for this connection only; the server's waits for the disk
+        # For this connection only; the server's waits for the disk.
+        database.execute("PRAGMA synchronous = OFF")
         for number in range(pages):
             batch.add([replace(sheet, scan=Scan(f"{number}.jpg", digest=str(number)))])
     return path

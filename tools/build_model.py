@@ -20,6 +20,8 @@ from bukva.resources import BUNDLED_MODEL
 from tools import fonts
 
 RECIPE = Path(__file__).with_name("bundled.toml")
+HANDWRITING = ("comnist.zip", "numbers.zip", "mnist")
+TEMPERATURE = 0.75  # from `tools.calibrate_model`, so that this model can learn from every writer
 SIGNS = "!?()/№+=%«»"
 FOREIGN = "DFGJLNQRSVWZ@#&$*§€£¥<>[]{}~^±Ω∑"
 DRAWN_SIGNS = "!?()+=%№"
@@ -57,16 +59,15 @@ def as_noise(dataset: Dataset) -> Dataset:
     return replace(dataset, labels=np.full(len(dataset), NOISE))
 
 
-def sources(train: Path) -> list[tuple[Dataset, float]]:
-    """Each source with its share of the samples shown."""
+def sources(letters: Dataset, digits: Dataset, mnist: Dataset) -> list[tuple[Dataset, float]]:
+    """The real handwriting and what is rendered and simulated, each with its share of the samples shown."""
     rng = np.random.default_rng(0)
     printed, pen_like = fonts.printed_fonts(), fonts.pen_like_fonts()
     characters = LETTERS + DIGITS + MARKS
-    letters = load_dataset(train / "comnist.zip")
     return [
         (Dataset.join([letters, thinned(letters).weighing(0.6 * len(letters))]), 40),
-        (load_dataset(train / "numbers.zip"), 10),
-        (load_dataset(train / "mnist"), 7),
+        (digits, 12),
+        (mnist, 7),
         (drawn(characters, 1500, rng), 24),
         (rendered(printed, characters), 8),
         (rendered(pen_like, characters), 7),
@@ -92,13 +93,9 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=BUNDLED_MODEL)
     arguments = parser.parse_args()
     fonts.install()
-    dataset = mixed(sources(arguments.train))
+    dataset = mixed(sources(*(load_dataset(arguments.train / name) for name in HANDWRITING)))
     model = train_model(dataset, load_recipe(RECIPE), signs=tuple(SIGNS))
-    model.save(arguments.output)
-    held = [point.accuracy for point in model.curve if point.accuracy is not None]
-    print(
-        f"{len(dataset):,} samples; {held[-1]:.2%} right on writers set aside; temperature {model.temperature:.2f}"
-    )
+    replace(model, temperature=TEMPERATURE).save(arguments.output)
 
 
 if __name__ == "__main__":

@@ -147,3 +147,8 @@ def test_divergence_is_reported(batch, epochs):
 def test_a_wrong_call_is_named(call, cause):
     with pytest.raises(BukvaError, match=cause):
         call()
+
+
+def test_huge_inputs_are_not_taken_for_infinite():
+    network = Perceptron((3,), activation="tanh", epochs=1).fit([[0, 1], [1, 0]], [0, 1])
+    assert network.predict([[1e30, -1e30]]).shape == (1,)

@@ -1,6 +1,7 @@
 import io
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -92,8 +93,6 @@ def test_pictures_as_people_have_them(form, printed):
 
 
 def test_heic():
-    from pathlib import Path
-
     assert bukva.read(Path(__file__).parents[1] / "fixtures" / "rendered-letter.heic").text == "Я"
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import struct
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,9 @@ from safetensors import safe_open
 
 import bukva
 from bukva import InputError, Model
-from bukva.datasets.load import load_dataset
+from bukva.datasets.load import Options, load_dataset
+from bukva.learn.committee import Committee
+from bukva.model.recipe import load_recipe
 from bukva.resources import FONT
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -44,8 +47,8 @@ def test_a_seed_gives_the_same_file_on_any_number_of_cores(make_folder, quick, t
     )
 
 
-def contents(data):
-    dataset = load_dataset(data)
+def contents(data, encoding=None):
+    dataset = load_dataset(data, Options(encoding=encoding))
     return sorted((label, ink.tobytes()) for label, ink in zip(dataset.labels, dataset.glyphs, strict=True))
 
 
@@ -61,7 +64,10 @@ def test_a_zip_as_archivers_make_it(make_folder, tmp_path, encoding):
     for number, name in enumerate(names.values()):
         data = data.replace(str(number).encode() * len(name.encode(encoding)), name.encode(encoding))
     (tmp_path / "set.zip").write_bytes(data)
-    assert contents(tmp_path / "set.zip") == contents(folder)
+    if encoding == "cp866":
+        with pytest.raises(InputError, match="--encoding cp866"):
+            contents(tmp_path / "set.zip")
+    assert contents(tmp_path / "set.zip", None if encoding == "utf-8" else encoding) == contents(folder)
 
 
 @pytest.mark.parametrize(
@@ -162,6 +168,24 @@ def test_a_bad_recipe_leaves_the_old_model(changes, cause, cli, make_folder, edi
     result = cli("train", make_folder(THREE), "--recipe", edit_recipe(**changes), "-o", tmp_path / "m")
     assert result.code != 0 and len(result.messages) == 1 and cause in result.messages[0]
     assert (tmp_path / "m").read_text() == "old"
+
+
+def test_a_recipes_fixed_words_may_be_in_any_case(edit_recipe):
+    shouted = edit_recipe(activation='"ReLU"', optimizer='"ADAM"', views='["Moments", "density"]')
+    assert load_recipe(shouted) == load_recipe("default")
+
+
+def test_a_glance_spares_the_committee_and_changes_almost_no_reading(shared, monkeypatch):
+    model, glyphs = (
+        Model.bundled(),
+        load_dataset(shared / "train" / "comnist.zip").glyphs.take(slice(None, None, 6)),
+    )
+    thorough = replace(model, committee=replace(model.committee, glance=None)).scorer.score(glyphs)
+    studied, evidence = [], Committee.evidence
+    monkeypatch.setattr(Committee, "evidence", lambda self, X: studied.append(len(X)) or evidence(self, X))
+    quick = model.scorer.score(glyphs)
+    same = np.equal(*(model.decide(scores, "letters").labels for scores in (quick, thorough)))
+    assert 0 < sum(studied) < len(glyphs) / 2 and same.mean() > 0.998
 
 
 def test_one_class_is_refused(make_folder):

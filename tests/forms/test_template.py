@@ -108,3 +108,8 @@ def test_a_template_of_version_1_still_opens():
     template = load_template(Path(__file__).parents[1] / "fixtures" / "form-v1.toml")
     assert [field.name for field in template.fields] == ["name", "born", "inn", "size", "mark_1", "mark_2"]
     assert template.fields[1].cells[2] == (36, 64, 6, 8)
+
+
+def test_a_type_may_be_in_any_case(tmp_path):
+    (tmp_path / "t.toml").write_text(FIELD.replace("digits", "Digits"))
+    assert load_template(tmp_path / "t.toml").fields[0].type == "digits"

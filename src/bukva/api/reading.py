@@ -57,9 +57,8 @@ class Reader:
     def __post_init__(self) -> None:
         if self.layout not in LAYOUTS:
             raise UsageError(f"the layout is one of {', '.join(LAYOUTS)}, not {self.layout!r}")
-        self.model.classify(
-            [], self.alphabet, self.min_confidence
-        )  # refuses a wrong alphabet or threshold now
+        # Refuses a wrong alphabet or threshold now.
+        self.model.classify([], self.alphabet, self.min_confidence)
 
     def read_all(
         self, sources: Iterable[Source], name: str | None = None

@@ -38,7 +38,7 @@ def train(
     recipe: a shipped recipe's name or a TOML file; "default", or the recipe of `start_from`, if not given.
     alphabet: the labels to keep, and the characters to render from fonts.
     start_from: a model, its path or "bundled", to adapt to the data without forgetting the rest.
-    part, encoding: of a letter table, "reference" or "distorted"; of a text or DBF file.
+    part, encoding: of a letter table, "reference" or "distorted"; of a text or DBF file, or of a zip's names.
     on_error: is given each sample that cannot be read; by default a warning is issued.
     """
     sources = [data] if isinstance(data, str | os.PathLike) else list(data)

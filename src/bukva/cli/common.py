@@ -23,7 +23,8 @@ MinConfidenceOption = Annotated[
 EncodingOption = Annotated[
     str | None,
     typer.Option(
-        metavar="NAME", help="Of a text file that is not UTF-8, or a DBF that names none: cp1251, cp866."
+        metavar="NAME",
+        help="Of text or a zip's names, if not UTF-8, or of a DBF that names none: cp1251, cp866.",
     ),
 ]
 

@@ -92,10 +92,11 @@ def _pair(pick: Pick, rng: "np.random.Generator") -> Bytes:
         ink = np.maximum(
             np.pad(ink, ((0, 0), (0, other.shape[1] + gap))), np.pad(other, ((0, 0), (ink.shape[1] + gap, 0)))
         )
+    # Many hands write tall and narrow.
     narrowed = (
         max(4, round(ink.shape[1] * rng.uniform(0.6, 1.0))),
         _SIZE,
-    )  # many hands write tall and narrow
+    )
     return np.asarray(cv2.resize(ink, narrowed, interpolation=cv2.INTER_AREA), np.uint8)
 
 

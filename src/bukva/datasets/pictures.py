@@ -32,7 +32,12 @@ def folder_samples(folder: Path, on_error: OnError) -> Iterator[Samples]:
 
 def zip_samples(path: Path, encoding: str | None, on_error: OnError) -> Iterator[Samples]:
     try:
-        archive = _open_zip(path, encoding)
+        archive = zipfile.ZipFile(path, metadata_encoding=encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        cause = (
+            f"its names are not {encoding or 'UTF-8'}; for a zip from Russian Windows give --encoding cp866"
+        )
+        raise InputError(path, cause) from error
     except (zipfile.BadZipFile, OSError, ValueError, LookupError, NotImplementedError) as error:
         raise InputError(path, f"not a readable zip archive: {error}") from error
 
@@ -59,14 +64,6 @@ def zip_samples(path: Path, encoding: str | None, on_error: OnError) -> Iterator
             _Entry(f"{path}/{name}", label, opener(members[name])) for name, label in _labelled(path, names)
         ]
         yield from _decoded(entries, on_error)
-
-
-def _open_zip(path: Path, encoding: str | None) -> zipfile.ZipFile:
-    """Names with no UTF-8 flag are UTF-8 all the same from macOS, and cp866 from Russian Windows."""
-    try:
-        return zipfile.ZipFile(path, metadata_encoding=encoding or "utf-8")
-    except UnicodeDecodeError:
-        return zipfile.ZipFile(path, metadata_encoding="cp866")
 
 
 def listed_samples(path: Path, rows: Sequence[Row], on_error: OnError) -> Iterator[Samples]:

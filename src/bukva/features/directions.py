@@ -62,7 +62,9 @@ def _directions(planes: Floats, features: Floats, axes: Floats) -> None:
             for column in range(CELLS):
                 pooled = zero
                 for tap in range(_TAPS):
-                    pooled = pooled + spread(_BELLS[column, tap]) * load(edges, (_FIRST[column] + tap) * DIRECTIONS)
+                    pooled = pooled + spread(_BELLS[column, tap]) * load(
+                        edges, (_FIRST[column] + tap) * DIRECTIONS
+                    )
                 store(bands, (y * CELLS + column) * DIRECTIONS, pooled)
         for row in range(CELLS):
             for i in range(0, CELLS * DIRECTIONS, LANES):

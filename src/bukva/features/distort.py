@@ -59,9 +59,10 @@ def _wave(table: Floats, count: int, amplitude: float, pace: float, phase: float
 
 @inner
 def _wear(ink: Floats, spare: Floats, height: int, width: int, draw: Floats) -> None:
-    """Thicken or thin the strokes, break one, or harden their edges."""
+    """Thicken or thin the strokes, break one, or blur or harden their edges."""
     pen, count = np.float32(draw[0]), height * width
-    for _ in range(2 if abs(draw[0]) > 0.6 and max(height, width) > 36 else 1):
+    steps = 2 if abs(draw[0]) > 0.6 and max(height, width) > 36 else 1
+    for step in range(steps + 2 * (draw[1] < -0.6)):  # further steps blur
         for i in range(count):
             spare[i] = ink[i]
         above, left, middle, right, below = (
@@ -75,7 +76,9 @@ def _wear(ink: Floats, spare: Floats, height: int, width: int, draw: Floats) -> 
         for i in range(count - 2 * width):
             most = max(max(max(above[i], below[i]), max(left[i], right[i])), middle[i])
             least = min(min(min(above[i], below[i]), min(left[i], right[i])), middle[i])
-            inside[i] += pen * (most - middle[i]) if pen > 0 else np.float32(0.75) * pen * (middle[i] - least)
+            change = pen * (most - middle[i]) if pen > 0 else np.float32(0.75) * pen * (middle[i] - least)
+            mean = np.float32(0.2) * (above[i] + below[i] + left[i] + right[i] + middle[i])
+            inside[i] = middle[i] + change if step < steps else mean
     if draw[6] > 0:  # the pen's pressure varies
         _wave(spare, width, 0.7 * draw[6], draw[4], 5 * draw[5])
         _wave(spare[width:], height, 1.0, draw[5], 5 * draw[4])
@@ -88,7 +91,7 @@ def _wear(ink: Floats, spare: Floats, height: int, width: int, draw: Floats) -> 
         peak = max(peak, ink[i])
     gain, floor = np.float32(255 / peak), np.float32(0)
     if draw[1] > 0.5:  # a fax keeps what is dark enough, with ragged edges
-        gain, floor = np.float32(6) * gain, np.float32(0.27 + 0.1 * draw[2]) * peak
+        gain, floor = np.float32(6) * gain, np.float32(0.2 + 0.1 * (draw[2] + 1) ** 2) * peak
         state = np.int64((draw[2] + 1) * 1e9)
         for i in range(count if draw[1] > 0.75 else 0):
             state = (state * 1103515245 + 12345) & 0x7FFFFFFF

@@ -9,9 +9,8 @@ from bukva.lanes import LANES, larger, load, smaller, spread, store
 SIDE = 32  # pixels of a plane
 PITCH = SIDE + 2  # with a rim of zeros for the gradient
 _STRIPS = 3
-_FLOOR = np.float32(
-    0.7
-)  # density added everywhere, in mean densities: empty space shrinks, but does not vanish
+# Density added everywhere, in mean densities: empty space shrinks, but does not vanish.
+_FLOOR = np.float32(0.7)
 _PLACES = np.arange(SIDE)
 _MIDDLES = _PLACES.astype(np.float32) + 0.5
 # How much each row belongs to each of the overlapping strips, and a blur along a strip.

@@ -22,8 +22,10 @@ class Found(NamedTuple):
     unsure: Flags  # whether the ink might be the other tone, as in a tight crop of a bold letter
 
 
-def find_glyphs(pictures: Sequence[Bytes] | Bytes, *, other_tone: bool = False) -> Found:
-    """Find the glyph in each grey picture; `other_tone` takes the less likely tone for the ink."""
+def find_glyphs(
+    pictures: Sequence[Bytes] | Bytes, side: int = MAX_SIDE, *, other_tone: bool = False
+) -> Found:
+    """Find the glyph in each grey picture, and fit it in `side`. `other_tone` takes the less likely tone for ink."""
     stacked = isinstance(pictures, np.ndarray)
     if max(pictures[0].shape if stacked else (max(picture.shape) for picture in pictures)) <= _TINY:
         glyphs = Glyphs.pack(pictures)
@@ -33,28 +35,24 @@ def find_glyphs(pictures: Sequence[Bytes] | Bytes, *, other_tone: bool = False) 
         return Found(glyphs, isolate(glyphs), unsure)
     found = [_find_one(picture, other_tone) for picture in pictures]
     inks, boxes, doubts = zip(*found, strict=True)
-    return Found(Glyphs.pack(inks), np.array(boxes), np.array(doubts))
+    return Found(Glyphs.pack([fit_ink(ink, side) for ink in inks]), np.array(boxes), np.array(doubts))
 
 
-def fit_ink(ink: Bytes) -> Bytes:
-    """Ink no larger than `MAX_SIDE`."""
-    return _reduced(ink, MAX_SIDE)
+def fit_ink(ink: Bytes, side: int = MAX_SIDE) -> Bytes:
+    """Ink no larger than `side`."""
+    scale = side / max(*ink.shape, 1)
+    if scale >= 1:
+        return ink
+    import cv2
+
+    size = (max(1, round(ink.shape[1] * scale)), max(1, round(ink.shape[0] * scale)))
+    return cast(Bytes, cv2.resize(ink, size, interpolation=cv2.INTER_AREA))
 
 
 def _polarity(glyphs: Glyphs) -> tuple[Flags, Flags]:
     light_ink, unsure = np.empty(len(glyphs), bool), np.empty(len(glyphs), bool)
     guess_polarity(glyphs.pixels, glyphs.places, light_ink, unsure)
     return light_ink, unsure
-
-
-def _reduced(picture: Bytes, side: int) -> Bytes:
-    scale = side / max(*picture.shape, 1)
-    if scale >= 1:
-        return picture
-    import cv2
-
-    size = (max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))
-    return cast(Bytes, cv2.resize(picture, size, interpolation=cv2.INTER_AREA))
 
 
 def _find_one(picture: Bytes, other_tone: bool) -> tuple[Bytes, tuple[int, int, int, int], bool]:
@@ -82,7 +80,7 @@ def _find_one(picture: Bytes, other_tone: bool) -> tuple[Bytes, tuple[int, int, 
             shrink(crop, max(crop.shape) // _WORKING_SIDE), crop.shape, light_ink
         )
         box = (left + x, top + y, width, height)
-    return fit_ink(ink), box, unsure
+    return ink, box, unsure
 
 
 def _ink_of(view: Bytes, shape: tuple[int, ...], light_ink: bool) -> tuple[Bytes, tuple[int, int, int, int]]:

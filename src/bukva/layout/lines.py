@@ -49,9 +49,8 @@ def find_strips(ink: Bytes, blobs: Blobs, pen: float) -> list[Strip]:
 def _find_lines(blobs: Blobs, pen: float) -> list[_Line]:
     _, _, width, height = blobs.boxes.T
     tall = (height >= max(SMALLEST, 2.5 * pen)) & (height > width / 15) & (blobs.areas < 12 * height * width)
-    tall &= (width > 0.3 * height) | (
-        blobs.areas > 0.45 * pen * height
-    )  # no hairline, as paper's edges leave
+    # No hairline, as paper's edges leave.
+    tall &= (width > 0.3 * height) | (blobs.areas > 0.45 * pen * height)
     if not tall.any():
         return []
     usual = weighted_median(

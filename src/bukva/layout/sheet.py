@@ -86,9 +86,8 @@ def _clean_ink(grey: Bytes) -> Bytes:
     ink = page_ink(grey, widest)
     if not _is_grainy(ink):
         return ink
-    in_company = (
-        cv2.blur(ink, (5, 5)) > 255 * 2.5 / 25
-    )  # of at least two more dots, as in a dithered grey line
+    # Keep dots with at least two more near them, as in a dithered grey line.
+    in_company = cv2.blur(ink, (5, 5)) > 255 * 2.5 / 25
     return page_ink(~np.asarray(cv2.GaussianBlur(ink * in_company, (0, 0), 1.0), np.uint8), widest)
 
 
@@ -112,9 +111,8 @@ def _clear_surround(ink: Bytes, pen: float) -> None:
     left, top, width, height = patches.boxes.T
     to_edge = np.minimum.reduce([left, top, mask.shape[1] - left - width, len(mask) - top - height])
     length = np.maximum(width, height)
-    reach = np.where(
-        length > 0.15 * min(mask.shape), 0.12 * min(mask.shape), 2
-    )  # an inked-over cell is small
+    # An inked-over cell is small.
+    reach = np.where(length > 0.15 * min(mask.shape), 0.12 * min(mask.shape), 2)
     outer = (to_edge < reach) | (length > max(mask.shape) / 4)
     solid = np.bincount(patches.labels[thick > 0], minlength=len(outer) + 1)[1:] > 0.4 * patches.areas
     surround = grown(patches.mask_of(outer & solid), 5, 5)

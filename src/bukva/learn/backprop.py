@@ -259,7 +259,7 @@ def _backward(weights: Floats, start: int, pitch: int, delta: Floats, passed: Fl
 
 
 @inner
-def _update(weights: Floats, signals: Floats, rows: Ints, delta: Floats, pitch: int, rate: float) -> None:
+def _update(weights: Floats, signals: Floats, rows: Ints, delta: Floats, pitch: int, rate: Any) -> None:
     for group in range(rows[-1] // _UNROLL + 1):
         k = group * _UNROLL
         a, b = spread(rate * signals[k]), spread(rate * signals[k + 1])

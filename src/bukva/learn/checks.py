@@ -19,7 +19,8 @@ def as_samples(X: ArrayLike, dtype: DTypeLike, features: int | None = None) -> F
         raise UsageError(f"X must have the shape (samples, features), not {samples.shape}")
     if features is not None and samples.shape[1] != features:
         raise UsageError(f"X has {samples.shape[1]} features, but training had {features}")
-    if samples.size and not (np.isfinite(samples.min()) and np.isfinite(samples.max())):
+    # The sum of squares is the quickest look at every number; huge ones may overflow it though finite.
+    if not (np.isfinite(np.vdot(samples, samples)) or np.isfinite(samples).all()):
         raise UsageError("X holds NaN or infinity")
     return samples
 

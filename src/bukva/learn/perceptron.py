@@ -7,14 +7,15 @@ from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
 from bukva.arrays import Floats, Ints
 from bukva.errors import TrainingError, UsageError
+from bukva.lanes import LANES
 from bukva.learn import backprop
 from bukva.learn.backprop import ACTIVATIONS, LINEAR, RELU, SOFTMAX, Rule
 from bukva.learn.checks import as_samples, as_targets, as_weights, find_classes
-from bukva.lanes import LANES
+from bukva.learn.classifier import Classifier
 
 MAX_WEIGHTS = 200_000_000  # with Adam's state, 3 GB in float32
 _STEPS_A_CALL = 20_000  # few enough that Ctrl-C is heard
@@ -29,7 +30,7 @@ _CHOICES = {
 
 
 @dataclass(eq=False)
-class Perceptron:
+class Perceptron(Classifier):
     """A multilayer perceptron trained by backpropagation.
 
     hidden: the sizes of the hidden layers.
@@ -90,7 +91,7 @@ class Perceptron:
         """Draw the starting weights, which may then be read or overwritten in place."""
         self._check_settings()
         self._allocate([features, *self.hidden, len(np.asarray(classes))])
-        self.classes_: NDArray[Any] = np.asarray(classes)
+        self.classes_ = np.asarray(classes)
         for weights, biases in zip(self.weights_, self.biases_, strict=True):
             limit = math.sqrt(6 / sum(weights.shape))
             weights[:] = self._random.uniform(*(self.init or (-limit, limit)), weights.shape)
@@ -132,16 +133,6 @@ class Perceptron:
         shares = (self.decision_function(X) - low).clip(1e-30, high - low)
         probabilities: Floats = shares / shares.sum(axis=1, keepdims=True)
         return probabilities
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class of the largest output, (samples,)."""
-        outputs = self.decision_function(X)
-        labels: NDArray[Any] = self.classes_[outputs.argmax(axis=1)]
-        return labels
-
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The share of samples that get their label."""
-        return float(np.mean(self.predict(X) == np.asarray(y)))
 
     def gradients(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -210,9 +201,8 @@ class Perceptron:
             for start in range(0, len(order), self.batch_size):
                 stop = start + self.batch_size
                 batch = order[start:stop] if self.shuffle else slice(start, stop)
-                loss += self._backward(samples[batch], targets[batch], weights[batch], slopes) * len(
-                    order[start:stop]
-                )
+                inputs = samples[batch]
+                loss += self._backward(inputs, targets[batch], weights[batch], slopes) * len(inputs)
                 self._steps += 1
                 if self.optimizer == "adam":
                     backprop.adam_step(self._values, gradient, mean, square, rate, self._steps, keep)

@@ -4,14 +4,15 @@ import math
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from itertools import combinations_with_replacement
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike
 
 from bukva.arrays import Floats, Ints
 from bukva.errors import TrainingError, UsageError
 from bukva.learn.checks import as_samples, as_targets, find_classes
+from bukva.learn.classifier import Classifier
 from bukva.learn.karhunen_loeve import KarhunenLoeve
 from bukva.learn.moments import add_moments, principal_axes, symmetric, zero_moments
 
@@ -61,7 +62,7 @@ def _block(terms: int) -> int:
 
 
 @dataclass(eq=False)
-class PolynomialClassifier:
+class PolynomialClassifier(Classifier):
     """A linear classifier on the features and their products, solved from the moment matrix.
 
     degree: 1 to 3.
@@ -97,7 +98,7 @@ class PolynomialClassifier:
         targets = as_targets(y, known, len(samples), self.dtype)
         if not started:
             self._start(samples, targets)
-            self.classes_: NDArray[Any] = known
+            self.classes_ = known
         step = _block(len(self._moments))
         for at in range(0, len(samples), step):
             terms = self.terms_.expand(samples[at : at + step])
@@ -145,16 +146,6 @@ class PolynomialClassifier:
         coefficients = self.coefficients_
         return self.terms_.apply(as_samples(X, self.dtype, self._features), coefficients)
 
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """The class of the largest output, (samples,)."""
-        outputs = self.decision_function(X)
-        labels: NDArray[Any] = self.classes_[outputs.argmax(axis=1)]
-        return labels
-
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The share of samples that get their label."""
-        return float(np.mean(self.predict(X) == np.asarray(y)))
-
     def _start(self, samples: Floats, targets: Floats) -> None:
         if self.degree not in (1, 2, 3) or self.reduction not in REDUCTIONS or not self.ridge >= 0:
             raise UsageError(
@@ -195,9 +186,8 @@ class PolynomialClassifier:
             basis[0, 0], basis[1:, 1:] = 1, axes.T
             moments, correlations = basis.T @ moments @ basis, basis.T @ correlations
         diagonal = np.arange(1, len(moments))
-        rounding = (
-            4 * float(np.finfo(self.terms_.projection.dtype).eps) * math.sqrt(len(moments))
-        )  # of the sums
+        # The sums' rounding errors must not make the matrix indefinite.
+        rounding = 4 * float(np.finfo(self.terms_.projection.dtype).eps) * math.sqrt(len(moments))
         moments[diagonal, diagonal] += self.ridge + rounding * moments[diagonal, diagonal]
         try:
             solution: Floats = cho_solve(cho_factor(moments.T, overwrite_a=True), correlations)

@@ -129,7 +129,8 @@ class Model:
         """The probability of each of `outputs` for cleaned ink (0 paper, 255 ink), (count, outputs)."""
 
         def score(start: int) -> Floats:
-            return self.scorer.score(Glyphs.pack([fit_ink(ink) for ink in glyphs[start : start + _CHUNK]]))
+            fitted = [fit_ink(ink, self.scorer.side) for ink in glyphs[start : start + _CHUNK]]
+            return self.scorer.score(Glyphs.pack(fitted))
 
         return np.concatenate(list(map_ordered(score, range(0, len(glyphs) or 1, _CHUNK))))
 

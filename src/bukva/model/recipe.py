@@ -72,7 +72,9 @@ class Team(_Section, frozen=True):
     members: Annotated[int, Meta(ge=1, le=64)] = 1
     split: bool = False
     outsiders: bool = True  # show a member the other members' samples as "none of mine"
-    glance: Annotated[int, Meta(ge=0, le=100_000)] = 0  # hidden neurons of a network that reads the clear glyphs
+    glance: Annotated[int, Meta(ge=0, le=100_000)] = (
+        0  # hidden neurons of a network that reads the clear glyphs
+    )
 
 
 class Schedule(_Section, frozen=True):
@@ -113,7 +115,8 @@ class Recipe(_Section, frozen=True, kw_only=True):
         if self.committee.split and getattr(self.classifier, "loss", None) != "mse":
             raise ValueError('`split` needs loss = "mse": a softmax cannot say "none of mine"')
         if self.committee.glance and not (
-            isinstance(self.features, Directions) and getattr(self.classifier, "loss", None) == "cross_entropy"
+            isinstance(self.features, Directions)
+            and getattr(self.classifier, "loss", None) == "cross_entropy"
         ):
             raise ValueError('`glance` needs features of the kind "directions" and loss = "cross_entropy"')
         if self.training.balance and not self.training.shuffle:

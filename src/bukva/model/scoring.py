@@ -13,10 +13,12 @@ from bukva.datasets.dataset import NOISE
 from bukva.features.kinds import Directions
 from bukva.imaging.glyph import find_glyphs
 from bukva.imaging.glyphs import Glyphs
+from bukva.imaging.isolate import MAX_SIDE
 from bukva.learn.calibration import soften
 from bukva.learn.committee import Committee
 from bukva.model.recipe import Recipe
 
+_DISTORTED_SIDE = 40  # pixels; `distort` redraws larger glyphs at about this size
 _SURE = 0.98  # a glance that gives one output this much, with its twin, is taken at its word
 _RIVAL = 0.08  # a second label with this share of the first one's score makes a glyph unclear
 _LEAST_SCORE = 0.25  # a glyph whose best label has less is junk, and another look would not change that
@@ -33,6 +35,11 @@ class Scorer:
     temperature: float
     labels: tuple[str, ...]
     others: tuple[str, ...]
+
+    @property
+    def side(self) -> int:
+        """The largest that a glyph is scored at: the size that training showed, where strokes look as they did."""
+        return _DISTORTED_SIDE if self.recipe.training.distortion else MAX_SIDE
 
     def score(self, glyphs: Glyphs) -> Floats:
         """(count, outputs). Most glyphs are clear at a glance; only the rest pay for the committee."""
@@ -64,12 +71,12 @@ class Scorer:
 
         Where the ink may be either tone, a model that knows noise tries both and keeps the likelier glyph.
         """
-        glyphs, boxes, unsure = find_glyphs(pictures)
+        glyphs, boxes, unsure = find_glyphs(pictures, self.side)
         scores = self.score(glyphs)
         if not (np.count_nonzero(unsure) and NOISE in self.others):
             return glyphs, boxes, scores
         retried = np.flatnonzero(unsure)
-        other = find_glyphs([pictures[index] for index in retried.tolist()], other_tone=True)
+        other = find_glyphs([pictures[index] for index in retried.tolist()], self.side, other_tone=True)
         rival = self.score(other.glyphs)
         better = (
             self._likeness(rival, other.boxes) * _OTHER_TONE_PRIOR > self._likeness(scores, boxes)[retried]

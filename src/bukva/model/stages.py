@@ -75,9 +75,8 @@ def trace(model: Model, grey: Bytes, *, is_bitmap: bool = False) -> list[Stage]:
         views = features.reshape(-1, CELLS, CELLS, 2, DIRECTIONS // 2)
         for view, plane, edges in zip(kind.views, normalise(glyphs, kind.views)[0], views, strict=True):
             maps = np.pad((edges - edges.min()) / (np.ptp(edges) or 1), ((0, 1), (0, 1), (0, 0), (0, 0)))
-            tiles = maps.transpose(2, 0, 3, 1).reshape(2 * (CELLS + 1), -1)[
-                :-1
-            ]  # opposite directions one above the other
+            # Opposite directions one above the other.
+            tiles = maps.transpose(2, 0, 3, 1).reshape(2 * (CELLS + 1), -1)[:-1]
             stages += [
                 Stage("normalised", "picture", plane[1:-1, 1:-1], view),
                 Stage("directions", "picture", tiles[:, :-1], view),

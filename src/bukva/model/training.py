@@ -18,15 +18,14 @@ from bukva.model.recipe import Network, Recipe
 from bukva.model.teaching import NetworkTeacher, PolynomialTeacher
 from bukva.parallel import serial_blas
 
-Progress = Callable[
-    [int, int, Checkpoint | None], None
-]  # samples shown, samples to show, the latest checkpoint
+# Samples shown, samples to show, the latest checkpoint.
+Progress = Callable[[int, int, Checkpoint | None], None]
 
 _REJOIN = 0.8  # of the schedule; here the confidence is fitted, and the samples set aside join the rest
 _CHECKPOINTS = 25
 _LEAST_HELD, _MOST_HELD = 40, 4000  # samples set aside: fewer calibrate nothing, more are wasted
 _MOST_JUNK = 80_000
-_ROUGH = 1.6  # times the recipe's distortion: it stands in for other hands when there are too few samples to set any aside
+_ROUGH = 1.6  # times the recipe's distortion: it stands in for other hands when no samples are set aside
 
 
 def train_model(
@@ -128,7 +127,10 @@ def _set_aside(dataset: Dataset, share: float, rng: "np.random.Generator") -> In
     writers, groups, sizes = np.unique(dataset.writers, return_inverse=True, return_counts=True)
     if (writers != "").sum() < 5:
         groups, sizes = np.arange(len(dataset)), np.ones(len(dataset), int)
-    order = rng.permutation(np.flatnonzero(sizes <= max(2 * wanted, sizes.min())))
+    # Several small writers say more about other hands than one prolific writer does.
+    small = sizes <= wanted // 8
+    fitting = small if sizes[small].sum() >= 2 * wanted else sizes <= max(2 * wanted, sizes.min())
+    order = rng.permutation(np.flatnonzero(fitting))
     held = np.isin(groups, order[: np.searchsorted(np.cumsum(sizes[order]), wanted) + 1])
     classes = np.unique(dataset.labels, return_inverse=True)[1]
     scarce = np.bincount(classes, held) > 0.4 * np.bincount(classes)

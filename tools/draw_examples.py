@@ -1,0 +1,29 @@
+"""Draws the simulated note in `examples/`, and the docs' pictures of it: `python -m tools.draw_examples`."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from bukva.cli.main import app
+from tools.simulate import pages
+from tools.simulate.degrade import Damage, degrade
+
+EXAMPLES, IMAGES = Path(__file__).parents[1] / "examples", Path(__file__).parents[1] / "docs" / "images"
+NOTE = ["ЩУКИН ЮРИЙ ФЁДОРОВИЧ", "ЗАКАЗ 3074, ВЫДАТЬ В СРЕДУ"]
+
+
+def main() -> None:
+    rng = np.random.default_rng(0)
+    page = pages.written_page(NOTE, pages.drawn_hand, rng, "lined", slant=0.1)
+    scan = degrade(page.grey, Damage(200, skew=1, shadow=0.15, blur=0.04, noise=2), rng)
+    Image.fromarray(scan).save(EXAMPLES / "note.jpg", quality=85)
+    for example, option, image in (
+        ("note.jpg", "--overlay", "note.png"),
+        ("letter.png", "--explain-image", "stages.png"),
+    ):
+        app(["read", str(EXAMPLES / example), option, str(IMAGES / image)], standalone_mode=False)
+
+
+if __name__ == "__main__":
+    main()

@@ -130,6 +130,8 @@ def test_a_table_that_would_change_the_model_is_refused(tmp_path, edit_recipe):
     with pytest.raises(InputError, match="would load again as А Б В"):
         others.save(tmp_path / "w.dbf")
     with pytest.raises(InputError, match="other features"):
+        bukva.train("builtin:digits-8x10", "digits-8x10").save(tmp_path / "w.dbf")
+    with pytest.raises(InputError, match="not a committee"):
         Model.bundled().save(tmp_path / "w.dbf")
     with pytest.raises(InputError, match="biases"):
         bukva.train(TABLE, edit_recipe("letters-7x8", bias="true"), alphabet=TEN).save(tmp_path / "w.dbf")

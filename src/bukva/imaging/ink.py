@@ -9,17 +9,20 @@ from bukva.arrays import Bytes
 from bukva.imaging.isolate import FAINTEST_INK
 
 NOISE_MARGIN = 3.0  # ink is at least this many times the paper's own grain
+_BLOT = 0.4  # of the light around it; a shadow on a page leaves more
 _THUMBNAIL = 640  # pixels; enough to see the light, small enough to cost nothing
 
 
 def page_ink(grey: Bytes, widest_stroke: float = 1 / 30) -> Bytes:
-    """The ink of a page. Anything dark and wider than `widest_stroke` of the longer side is shadow."""
+    """The ink of a page. What is wider than `widest_stroke` of the longer side is shadow, unless it is a blot."""
     step = max(1, max(grey.shape) // _THUMBNAIL)
     if is_light_on_dark(grey):
         grey = ~grey
     small = shrink(grey, step)
     window = max(round(max(small.shape) * widest_stroke), -(-31 // step))
-    paper = cv2.resize(paper_level(small, window), grey.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    paper = cv2.resize(
+        _without_blots(paper_level(small, window), window), grey.shape[::-1], interpolation=cv2.INTER_LINEAR
+    )
     darkness = darkness_on(grey, cast(Bytes, paper))
     counts = cv2.calcHist([darkness[::2]], [0], None, [256], [0, 256]).ravel()
     share = np.cumsum(counts) / counts.sum()
@@ -33,6 +36,17 @@ def page_ink(grey: Bytes, widest_stroke: float = 1 / 30) -> Bytes:
     floor = max(floor, median + 0.1 * (full - median))
     table = np.clip((np.arange(256) - floor) * 255 / (full - floor), 0, 255).astype(np.uint8)
     return cast(Bytes, cv2.LUT(darkness, table))
+
+
+def _without_blots(paper: Bytes, window: int) -> Bytes:
+    """`paper`, with its near-black islands painted over too. A shadow or a table reaches the picture's edge."""
+    if paper.min() > _BLOT * paper.max():
+        return paper
+    around = paper_level(paper, 4 * window)
+    count, patches = cv2.connectedComponents((paper < 0.8 * around).view(np.uint8))
+    is_blot = np.bincount(patches[paper < _BLOT * around], minlength=count) > 0
+    is_blot[np.concatenate([[0], patches[0], patches[-1], patches[:, 0], patches[:, -1]])] = False
+    return np.where(is_blot[patches], around, paper)
 
 
 def glyph_darkness(grey: Bytes) -> Bytes:

@@ -86,6 +86,9 @@ def _clean_ink(grey: Bytes) -> Bytes:
     ink = page_ink(grey, widest)
     if not _is_grainy(ink):
         return ink
+    if grey[ink > 100].mean() > 0.6 * grey.mean():  # pale grain is a sensor's noise, and averages out
+        smooth = page_ink(np.asarray(cv2.GaussianBlur(grey, (0, 0), 1.0)), widest)
+        return np.asarray(cv2.addWeighted(smooth, 1.4, smooth, 0, -100))
     # Keep dots with at least two more near them, as in a dithered grey line.
     in_company = cv2.blur(ink, (5, 5)) > 255 * 2.5 / 25
     return page_ink(~np.asarray(cv2.GaussianBlur(ink * in_company, (0, 0), 1.0), np.uint8), widest)

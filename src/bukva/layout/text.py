@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Row = list[Character | None]  # None is a space
 
-LEGIBLE = 0.7  # mean confidence; in a line with less, even the sure characters may be accidents
+LEGIBLE = 0.78  # mean confidence; in a line with less, even the sure characters may be accidents
 JOINED = 0.55  # share of characters cut from a neighbour, above which the writing is joined up
 SMALL_LETTERS = 0.07  # share of characters beyond the line's height, above which they are not capitals
 STRAY = 0.3  # mean confidence under which a line of up to three is a stain or the paper's edge

@@ -22,7 +22,9 @@ def trained(recipe: str, seed: int) -> tuple[Run, float]:
 
 
 def measure() -> Iterator[Row]:
-    peer = run(sys.executable, "-m", "benchmarks.cnn")
+    # Left to itself, glibc returns PyTorch's buffers to the system after each step, which costs it a third.
+    allocator = (f"MALLOC_{name}_THRESHOLD_={2**30}" for name in ("MMAP", "TRIM"))
+    peer = run("env", *allocator, sys.executable, "-m", "benchmarks.cnn")
     described = f"CNN in PyTorch: {peer}, {float(peer.output):.2%} error"
     several = cores() > 1  # the errors are the same on one core
     for recipe, seeds, target in (

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from bukva.arrays import Floats
 from bukva.errors import UsageError
 from bukva.learn.checks import as_samples
-from bukva.learn.moments import add_moments, principal_axes, zero_moments
+from bukva.learn.moments import principal_axes, zero_moments
 
 _BLOCK = 4096  # samples at a time, which bounds the memory beside X
 
@@ -48,9 +48,9 @@ class KarhunenLoeve:
             self._sum = np.zeros(samples.shape[1])
             self._count = 0
         for start in range(0, len(samples), _BLOCK):
-            block = np.subtract(samples[start : start + _BLOCK].T, self._origin[:, None], order="C")
-            add_moments(self._moments, block)
-            self._sum += block.sum(axis=1)
+            block = samples[start : start + _BLOCK] - self._origin
+            self._moments += block.T @ block
+            self._sum += block.sum(axis=0)
         self._count += len(samples)
         self._axes: tuple[Floats, Floats] | None = None
         return self

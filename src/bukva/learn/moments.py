@@ -19,22 +19,8 @@ def zero_moments(size: int) -> Floats:
     return np.zeros((size, size))
 
 
-def add_moments(moments: Floats, terms: Floats) -> None:
-    """Add `terms @ terms.T` to the lower triangle of `moments`. terms: (size, samples)."""
-    from scipy.linalg.blas import get_blas_funcs
-
-    # Transposed, both arrays are in Fortran's order and are not copied.
-    product = get_blas_funcs("syrk", [terms])(1.0, terms.T, trans=1)
-    moments += product.T
-
-
-def symmetric(lower: Floats) -> Floats:
-    whole: Floats = lower + np.tril(lower, -1).T
-    return whole
-
-
 def principal_axes(moments: Floats, count: int) -> tuple[Floats, Floats]:
-    """The `count` largest eigenvalues, and their eigenvectors in rows. Only the lower triangle is read."""
+    """The `count` largest eigenvalues, and their eigenvectors in rows."""
     from scipy.linalg import eigh
 
     size = len(moments)

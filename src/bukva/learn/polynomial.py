@@ -14,10 +14,10 @@ from bukva.errors import TrainingError, UsageError
 from bukva.learn.checks import as_samples, as_targets, find_classes
 from bukva.learn.classifier import Classifier
 from bukva.learn.karhunen_loeve import KarhunenLoeve
-from bukva.learn.moments import add_moments, principal_axes, symmetric, zero_moments
+from bukva.learn.moments import principal_axes, zero_moments
 
 REDUCTIONS = ("kl", "best", "kl_enhanced")
-_BLOCK_BYTES = 48 * 2**20  # of terms at a time
+_BLOCK_BYTES = 128 * 2**20  # of terms at a time
 
 
 class Terms(NamedTuple):
@@ -102,7 +102,7 @@ class PolynomialClassifier(Classifier):
         step = _block(len(self._moments))
         for at in range(0, len(samples), step):
             terms = self.terms_.expand(samples[at : at + step])
-            add_moments(self._moments, terms)
+            self._moments += terms @ terms.T
             self._correlations += terms @ targets[at : at + step]
         self._coefficients: Floats | None = None
         return self
@@ -179,7 +179,6 @@ class PolynomialClassifier(Classifier):
         moments = self._moments.copy() if len(kept) == len(self._kept) else self._moments[np.ix_(kept, kept)]
         correlations = self._correlations[kept]
         if dimension is not None:
-            moments = symmetric(moments)
             spread = moments[1:, 1:] - self.center * np.outer(moments[0, 1:], moments[0, 1:]) / moments[0, 0]
             axes = principal_axes(spread, min(dimension, len(spread)))[1]
             basis = np.zeros((len(kept), 1 + len(axes)))

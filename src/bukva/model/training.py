@@ -24,7 +24,7 @@ Progress = Callable[[int, int, Checkpoint | None], None]
 _REJOIN = 0.8  # of the schedule; here the confidence is fitted, and the samples set aside join the rest
 _CHECKPOINTS = 25
 _LEAST_HELD, _MOST_HELD = 40, 4000  # samples set aside: fewer calibrate nothing, more are wasted
-_MOST_JUNK = 80_000
+_MOST_JUNK, _JUNK_SHOWINGS = 80_000, 10
 _ROUGH = 1.6  # times the recipe's distortion: it stands in for other hands when no samples are set aside
 
 
@@ -48,10 +48,11 @@ def _train(
     schedule, rng = recipe.training, np.random.default_rng(seed)
     held = _set_aside(dataset, schedule.holdout, rng)
     dataset, real = dataset.balanced(schedule.balance), len(dataset)
+    total = max(schedule.epochs * real, schedule.min_samples)
     if schedule.junk:
         from bukva.datasets.junk import make_junk
 
-        junk = make_junk(dataset, int(np.clip(3 * real * schedule.junk, 1000, _MOST_JUNK)), rng)
+        junk = make_junk(dataset, int(np.clip(total * schedule.junk / _JUNK_SHOWINGS, 1000, _MOST_JUNK)), rng)
         dataset = Dataset.join([dataset, junk.weighing(dataset.weights.sum() * schedule.junk)])
     others = tuple(label for label in (NOISE, FRAGMENT, *signs) if label in dataset.classes)
     labels = tuple(label for label in dataset.classes if label not in others)
@@ -62,7 +63,7 @@ def _train(
         if isinstance(recipe.classifier, Network)
         else PolynomialTeacher(recipe.classifier, len(lessons.outputs))
     )
-    run = Run(lessons, teacher, max(schedule.epochs * real, schedule.min_samples), progress)
+    run = Run(lessons, teacher, total, progress)
     everything = np.arange(len(dataset))
     if held.size:
         exam = lessons.plain(held), lessons.truth[held]

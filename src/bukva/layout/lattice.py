@@ -11,7 +11,7 @@ from bukva.layout.context import Recogniser
 from bukva.layout.lines import HEIGHT
 from bukva.layout.pieces import Pieces
 
-SHARPNESS = 1.5  # turns the lead of one path over another into the logarithm of its odds
+SHARPNESS = 2.5  # turns the lead of one path over another into the logarithm of its odds
 SWITCH = 2.5  # natural logarithm of the odds against a digit next to a letter in one word
 
 

@@ -35,6 +35,7 @@ def measure() -> Iterator[Row]:
     ours = best_time(lambda: model.classify(batch).labels) / len(batch)
     many = best_time(lambda: model.classify(images).labels, 1) / len(images)
     single = best_time(lambda: [model.classify(image[None]).labels for image in few]) / len(few)
+    typical = np.median([best_time(lambda one=one: model.classify(one).labels, 1) for one in few[:, None]])
     runtime = cnn.session(len(model.labels))
     peer = {
         size: best_time(lambda size=size: cnn.classify(runtime, few, size)) / len(few)
@@ -42,7 +43,8 @@ def measure() -> Iterator[Row]:
     }
     yield versus("a 28x28 glyph in a batch of 10,000", ours, "CNN in ONNX Runtime", min(peer.values()), "3x")
     yield versus("the same in a batch of 100,000", many, "CNN in ONNX Runtime", min(peer.values()))
-    yield versus("one glyph alone", single, "CNN in ONNX Runtime", peer[1], "1x")
+    yield versus("one glyph alone, the median", typical, "CNN in ONNX Runtime", peer[1], "1x")
+    yield versus("one glyph alone, the mean", single, "CNN in ONNX Runtime", peer[1], "1x")
     yield versus("a 28x28 glyph in a batch of 10,000", ours, "Tesseract", tesseract(images[:300]), "50x")
 
 

@@ -21,7 +21,7 @@ from bukva.model.model import Model
 from bukva.results import Box
 
 LOST_FIELDS = 0.2  # share of fields whose cells are not there, past which the page is another form
-DITHER_GRAIN = 14  # of 255: what stray dots of a black-and-white scan leave when blurred
+DITHER_GRAIN = 9  # of 255: what stray dots of a black-and-white scan leave when blurred
 PALE = 160  # ink; a blank's borders this light may be of a colour that scanners drop
 JPEG_QUALITY = 50  # of the pages kept for review; strokes stay clear and the paper's grain costs little
 

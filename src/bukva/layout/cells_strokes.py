@@ -185,8 +185,11 @@ def _is_writing(strokes: Floats, owner: Ints, rectangles: Floats) -> Flags:
     np.maximum.at(high, owner[body], last[body])
     gap = np.maximum(low[owner] - last, first - high[owner]).clip(0) / rectangles[owner, 3:]
     share, size = mass / body_mass[owner].clip(1), area / rectangles[owner, 3] ** 2
-    near = (gap[:, 0] < np.where(share > 0.08, 0.25, 0.08)) & (gap[:, 1] < STRAY)
-    dark = peak > np.where(solid, 0.3, 0.6) * body_peak[owner]
+    # Far from the borders, a pale crumb is likelier a part of a broken stroke than anything else.
+    deep = strokes[:, DEPTH] > 2 * RIM
+    beside = np.where(share > 0.08, 0.25, np.where(deep, 0.2, 0.08))
+    near = (gap[:, 0] < beside) & (gap[:, 1] < np.where(deep, 0.35, STRAY))
+    dark = peak > np.where(solid | deep, 0.22, 0.6) * body_peak[owner]
     # On the rim, a piece is writing only above the body (Ё), level with it (Ы) or right beside it.
     accent = (last[:, 1] < low[owner, 1] + 2) & (size > 0.003) & (share > 0.015)
     stem = (share > 0.1) & (np.abs(first + last - (low + high)[owner])[:, 1] < 0.5 * rectangles[owner, 3])

@@ -62,12 +62,12 @@ class Classification:
         shares: Floats = self.pooled / self.pooled.sum(axis=1, keepdims=True).clip(min=1e-30)
         return shares
 
-    @cached_property
+    @property
     def _best(self) -> Ints:
         best: Ints = self.pooled[:, :-1].argmax(axis=1)
         return best
 
-    @cached_property
+    @property
     def blank(self) -> Flags:
         return np.zeros(len(self), bool) if self.boxes is None else self.boxes[:, 2] == 0
 

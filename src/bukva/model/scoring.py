@@ -36,7 +36,7 @@ class Scorer:
     labels: tuple[str, ...]
     others: tuple[str, ...]
 
-    @property
+    @cached_property
     def side(self) -> int:
         """The largest that a glyph is scored at: the size that training showed, where strokes look as they did."""
         return _DISTORTED_SIDE if self.recipe.training.distortion else MAX_SIDE

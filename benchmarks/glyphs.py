@@ -9,7 +9,6 @@ from benchmarks import cnn
 from benchmarks.harness import SHARED, Row, best_time, pictures_of, report, versus
 from benchmarks.tesseract import CHARACTER, Tesseract
 from bukva import Model
-from bukva.alphabet import DIGITS, LETTERS
 from bukva.parallel import cores, map_ordered
 
 
@@ -22,8 +21,8 @@ def mixed_glyphs(count: int) -> np.ndarray:
 
 
 def tesseract(images: np.ndarray) -> float:
-    """Seconds a glyph, with an engine on each core."""
-    jobs = [(Tesseract(CHARACTER, LETTERS + DIGITS), images[core :: cores()]) for core in range(cores())]
+    """Seconds a glyph, with an engine on each core. Naming the alphabet would slow it fourfold."""
+    jobs = [(Tesseract(CHARACTER), images[core :: cores()]) for core in range(cores())]
     return best_time(lambda: list(map_ordered(lambda job: list(map(job[0].read, job[1])), jobs)), 2) / len(
         images
     )

@@ -10,7 +10,7 @@ from tools.simulate import pages
 from tools.simulate.degrade import Damage, degrade
 
 EXAMPLES, IMAGES = Path(__file__).parents[1] / "examples", Path(__file__).parents[1] / "docs" / "images"
-NOTE = ["ЩУКИН ЮРИЙ ФЁДОРОВИЧ", "ЗАКАЗ 3074, ВЫДАТЬ В СРЕДУ"]
+NOTE = ["ЖУКОВ ЮРИЙ ФЁДОРОВИЧ", "ЗАКАЗ 3074, ВЫДАТЬ В СРЕДУ"]
 
 
 def main() -> None:

@@ -61,7 +61,8 @@ def serial_blas() -> Iterator[None]:
                 _blas_limit.restore_original_limits()
 
 
-def _become_worker() -> None:
+def become_worker() -> None:
+    """Keep this thread to one core."""
     _thread.is_worker = True
 
 
@@ -75,7 +76,7 @@ def map_ordered(function: Callable[[Item], Result], items: Iterable[Item]) -> It
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    with serial_blas(), ThreadPoolExecutor(workers, initializer=_become_worker) as pool:
+    with serial_blas(), ThreadPoolExecutor(workers, initializer=become_worker) as pool:
         pending = deque(pool.submit(function, item) for item in chain(first, islice(remaining, workers)))
         try:
             while pending:

@@ -5,10 +5,13 @@ import os
 import struct
 import subprocess
 import sys
+import threading
 import zlib
 
 import pytest
 from PIL import Image
+
+from bukva.processes import _Process, ahead
 
 
 @pytest.fixture
@@ -98,3 +101,20 @@ def test_the_program_prints_utf8_and_help_loads_nothing_heavy(scans):
     reading = run("read", scans / "=1+1.png")
     assert reading.stdout.decode().strip() == "Я" and b"matplotlib" not in reading.stderr
     assert b"numpy" not in run("--help").stderr
+
+
+def test_many_files_and_pages_come_in_order_from_several_processes(cli, scans, printed, monkeypatch):
+    first, *rest = (Image.fromarray(printed(letter, 200)) for letter in "ДЖЯ")
+    first.save(scans / "pages.tif", save_all=True, append_images=rest)
+    (scans / "bad.pdf").write_text("%PDF-1.4 and no more")
+    for number in range(40):
+        Image.fromarray(printed("БГДЖЮЯ"[number % 6])).save(scans / f"{number}.png")
+    alone = cli("read", scans, "--overlay", scans.parent / "found")
+    ask, enlist, answers = _Process.ask, _Process.enlist, []
+    monkeypatch.setattr(_Process, "ask", lambda *call: answers.append(ask(*call)) or answers[-1])
+    monkeypatch.setattr("bukva.api.spreading.cores", lambda: 2)
+    monkeypatch.setattr("bukva.api.spreading._JOB_FILES", 3)
+    ready = threading.Event()
+    monkeypatch.setattr(_Process, "enlist", lambda *call: (enlist(*call), ready.set()))
+    monkeypatch.setattr("bukva.processes.ahead", lambda *call: ready.wait(60) and ahead(*call))
+    assert cli("read", scans) == alone and alone.out.count("\n") == 46 and any(answers)

@@ -60,7 +60,8 @@ def test_a_killed_run_resumes_with_nothing_lost_or_doubled(card, cards, tmp_path
 
 def test_a_worker_process_reads_like_this_one_and_may_die(card, cards, monkeypatch):
     from bukva.forms.records import Scan
-    from bukva.forms.workers import LocalWorkers, _Process
+    from bukva.forms.workers import Worker
+    from bukva.processes import Processes, _Process
 
     ask, answers = _Process.ask, []
 
@@ -76,9 +77,9 @@ def test_a_worker_process_reads_like_this_one_and_may_die(card, cards, monkeypat
         yield from [Scan(str(cards / "2.jpg"))] * 16
 
     monkeypatch.setattr(_Process, "ask", ask_until_killed)
-    with closing(LocalWorkers(2)) as workers:
-        sheets = list(workers.read(card.reader, scans()))
-        assert len(answers) >= 3 and workers.processes[0].process.wait(5) == -9
+    with closing(Processes(2, "bukva.forms.reader")) as workers, closing(Worker(card.reader)) as worker:
+        sheets = list(workers.map(worker.read, scans()))
+        assert len(answers) >= 3 and workers.others[0].process.wait(5) == -9
     assert [sheet.fields["name"].value for sheet in sheets] == ["БОРИС"] * 16
 
 

@@ -17,8 +17,9 @@ from bukva.results import Character, Reading
 
 LAYOUTS = ("auto", "glyph", "grid", "text")
 ModelSource = Model | FilePath | None
-_BATCH_PIXELS = 1_500_000  # small pictures are read together, a page on its own
+_BATCH_PIXELS = 2_000_000  # small pictures are read together, a page on its own
 _BATCH_PAGES = 256
+_ALL = slice(None)
 
 
 def open_model(model: ModelSource, alphabet: Alphabet = None) -> Model:
@@ -61,10 +62,10 @@ class Reader:
         self.model.classify([], self.alphabet, self.min_confidence)
 
     def read_all(
-        self, sources: Iterable[Source], name: str | None = None
+        self, sources: Iterable[Source], name: str | None = None, pages: slice = _ALL
     ) -> Iterator[tuple[Page, Reading] | InputError]:
         """Each page with its reading, in order, on all cores. A file or page that fails gives its error."""
-        for batch in map_ordered(self._read_batch, _batches(sources, name)):
+        for batch in map_ordered(self._read_batch, _batches(sources, name, pages)):
             yield from batch
 
     def _read_batch(self, batch: Sequence[Page | InputError]) -> list[tuple[Page, Reading] | InputError]:
@@ -115,13 +116,13 @@ def first_page(source: Source, name: str | None = None) -> Page:
         raise InputError(source, error) from error
 
 
-def _pages(source: Source, name: str | None) -> Iterator[Page | InputError]:
+def _pages(source: Source, name: str | None, pages: slice = _ALL) -> Iterator[Page | InputError]:
     try:
         if is_bitmap(source):
             yield first_page(source)
             return
         with opened(source, name) as (count, load):
-            for index in range(count):
+            for index in range(count)[pages]:
                 try:
                     yield Page(name or source_name(source), index + 1, load(index))
                 except InputError as error:
@@ -130,11 +131,11 @@ def _pages(source: Source, name: str | None) -> Iterator[Page | InputError]:
         yield error
 
 
-def _batches(sources: Iterable[Source], name: str | None) -> Iterator[list[Page | InputError]]:
+def _batches(sources: Iterable[Source], name: str | None, pages: slice) -> Iterator[list[Page | InputError]]:
     batch: list[Page | InputError] = []
     pixels = 0
     for source in sources:
-        for page in _pages(source, name):
+        for page in _pages(source, name, pages):
             batch.append(page)
             pixels += page.grey.size if isinstance(page, Page) else 0
             if pixels >= _BATCH_PIXELS or len(batch) == _BATCH_PAGES:

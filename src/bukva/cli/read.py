@@ -63,6 +63,7 @@ def read(
 ) -> None:
     """Read characters, tables and lines from pictures and PDFs."""
     from bukva.api.reading import Reader, open_model
+    from bukva.api.spreading import read_files
     from bukva.datasets.letter_table import is_bitmap
     from bukva.imaging.files import find_images
 
@@ -77,19 +78,24 @@ def read(
         _Output(format, named=sources != inputs[:1] and sources != [Path(inputs[0])]),
         Failures(),
     )
-    for result in reader.read_all(sources):
+    # Drawing needs each page's pixels, which other processes do not send back.
+    for result in (
+        reader.read_all(sources) if overlay or explain or explain_image else read_files(reader, sources)
+    ):
         if isinstance(result, InputError):
             failures(result)
             output.error(result)
-            continue
-        page, reading = result
-        if explain or explain_image:
-            _explain(reader.model, page, reading, explain and format, explanations)
-        output.reading(reading)
-        if overlay:
-            from bukva.layout.overlay import draw_overlay
+        elif isinstance(result, tuple):
+            page, reading = result
+            if explain or explain_image:
+                _explain(reader.model, page, reading, explain and format, explanations)
+            output.reading(reading)
+            if overlay:
+                from bukva.layout.overlay import draw_overlay
 
-            overlays.save(draw_overlay(page.grey, reading), page)
+                overlays.save(draw_overlay(page.grey, reading), page)
+        else:
+            output.reading(result)
     failures.exit()
 
 

@@ -98,11 +98,6 @@ class FormReader:
         return readings
 
 
-def warm_up() -> None:
-    """Load the compiler's machinery now, which takes as long as several pages."""
-    cut_cells(np.zeros((1, 1), np.uint8), np.array([(0, 0, 40, 40)]))
-
-
 def _cut(scanned: Scanned, placement: Placement, blank: Blank, page: Bytes | None) -> tuple[Floats, Cells]:
     """Where the cells lie and what is in them. With no straightened `page`, only their part is made."""
     rectangles = blank.cells.copy()

@@ -15,8 +15,9 @@ from bukva.files import FilePath
 from bukva.forms.batch import Batch
 from bukva.forms.records import Record, Scan, Sheet, gather, record_of
 from bukva.forms.template import Template
-from bukva.forms.workers import Job, LocalWorkers, read_on_cluster
+from bukva.forms.workers import Job, Worker, read_on_cluster
 from bukva.imaging.files import count_pages, find_images
+from bukva.processes import Processes
 
 if TYPE_CHECKING:
     from bukva.forms.reader import FormReader
@@ -47,13 +48,13 @@ def read_records(
     files = [str(file) for file in {os.path.realpath(file): file for file in find_images(paths)}.values()]
     pages = len(files) if len(files) >= cores * PAGES_A_PROCESS else sum(map(_page_count, files))
     with ExitStack() as stack:
-        local = stack.enter_context(
-            closing(LocalWorkers(1 if cluster else min(cores, 1 + pages // PAGES_A_PROCESS)))
-        )
+        wanted = 1 if cluster else min(cores, 1 + pages // PAGES_A_PROCESS)
+        local = stack.enter_context(closing(Processes(wanted, "bukva.forms.reader")))
         reader, progress = make_reader(), Progress(total=len(files))
         store = None if batch is None else stack.enter_context(Batch(batch, template))
         jobs = _jobs(files, store, progress)
-        sheets = read_on_cluster(reader, jobs, cluster) if cluster else local.read(reader, jobs)
+        worker = stack.enter_context(closing(Worker(reader)))
+        sheets = read_on_cluster(reader, jobs, cluster) if cluster else local.map(worker.read, jobs)
         for group in gather(_counted(stack.enter_context(closing(sheets)), progress, report), template.pages):
             if store:
                 store.add(group)

@@ -99,9 +99,10 @@ def find_images(paths: Iterable[FilePath]) -> Iterator[Path]:
         found = False
         for folder, folders, names in os.walk(path):
             folders[:] = sorted((name for name in folders if not name.startswith(".")), key=natural_order)
+            parent = Path(folder)
             for name in sorted(filter(is_picture_name, names), key=natural_order):
                 found = True
-                yield Path(folder, name)
+                yield parent / name
         if not found:
             yield path
 
@@ -130,12 +131,12 @@ def _opened(source: Source, name: str) -> Iterator[tuple[int, Callable[[int], By
         yield 1, lambda _: image_to_grey(source)
     elif isinstance(source, str | os.PathLike | bytes):
         with _named_errors(name):
-            if not isinstance(source, bytes) and Path(source).is_dir():
+            if not isinstance(source, bytes) and os.path.isdir(source):  # noqa: PTH112
                 raise ValueError("a folder with no pictures" if _is_bare(source) else "a folder, not a file")
-            stream = io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb")  # noqa: SIM115
+            stream = io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: SIM115, PTH123
         with stream:
             with _named_errors(name):
-                pages = _open_stream(stream, source if isinstance(source, bytes) else Path(source))
+                pages = _open_stream(stream, source)
             yield pages
     else:
         raise UsageError(f"expected a path, bytes, a PIL image or an array, not {type(source).__name__}")
@@ -145,14 +146,14 @@ def _is_bare(folder: FilePath) -> bool:
     return next(find_images([folder])) == Path(folder)
 
 
-def _open_stream(stream: BinaryIO, source: Path | bytes) -> tuple[int, Callable[[int], Bytes]]:
+def _open_stream(stream: BinaryIO, source: FilePath | bytes) -> tuple[int, Callable[[int], Bytes]]:
     head = stream.read(1024)
     if not head:
         raise ValueError("the file is empty")
     if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-"):
         from bukva.imaging.pdf import PdfPages
 
-        pdf = PdfPages(source)
+        pdf = PdfPages(source if isinstance(source, bytes) else Path(source))
         return pdf.count, pdf.load
     if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS:
         import pi_heif

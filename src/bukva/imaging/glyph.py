@@ -33,9 +33,17 @@ def find_glyphs(
         to_darkness(glyphs.pixels, glyphs.places, ~light_ink if other_tone else light_ink)
         stretch(glyphs)
         return Found(glyphs, isolate(glyphs), unsure)
-    found = [_find_one(picture, other_tone) for picture in pictures]
-    inks, boxes, doubts = zip(*found, strict=True)
-    return Found(Glyphs.pack([fit_ink(ink, side) for ink in inks]), np.array(boxes), np.array(doubts))
+    from bukva.imaging.ink import is_light_on_dark, shrink
+
+    views = [shrink(picture, -(-max(picture.shape) // 1024)) for picture in pictures]
+    light_ink, unsure = _polarity(Glyphs.pack(views))
+    for index, picture in enumerate(pictures):
+        if max(picture.shape) > 2 * _WORKING_SIDE:  # a photo may have a dark table or a deep shadow in it
+            local = is_light_on_dark(views[index])
+            light_ink[index], unsure[index] = local, unsure[index] or local != light_ink[index]
+    tones = (light_ink ^ other_tone).tolist()
+    inks, boxes = zip(*map(_closer, pictures, tones, *_inks_of(views, pictures, tones)), strict=True)
+    return Found(Glyphs.pack([fit_ink(ink, side) for ink in inks]), np.array(boxes), unsure)
 
 
 def fit_ink(ink: Bytes, side: int = MAX_SIDE) -> Bytes:
@@ -55,39 +63,32 @@ def _polarity(glyphs: Glyphs) -> tuple[Flags, Flags]:
     return light_ink, unsure
 
 
-def _find_one(picture: Bytes, other_tone: bool) -> tuple[Bytes, tuple[int, int, int, int], bool]:
-    if max(picture.shape) <= _TINY:
-        tiny = find_glyphs([picture], other_tone=other_tone)
-        return tiny.glyphs[0], tuple(tiny.boxes[0]), tiny.unsure[0]
-    from bukva.imaging.ink import shrink
-
-    view = shrink(picture, -(-max(picture.shape) // 1024))
-    (light_ink,), (unsure,) = _polarity(Glyphs.pack([view]))
-    if max(picture.shape) > 2 * _WORKING_SIDE:  # a photo may have a dark table or a deep shadow in it
-        from bukva.imaging.ink import is_light_on_dark
-
-        light_ink, unsure = (local := is_light_on_dark(view)), unsure or local != light_ink
-    light_ink ^= other_tone
-    ink, box = _ink_of(view, picture.shape, light_ink)
-    x, y, width, height = box
-    size = max(width, height)
-    if size < _SPECK * min(picture.shape) and size < 24:
-        return np.empty((0, 0), np.uint8), (0, 0, 0, 0), unsure
-    if max(picture.shape) > _WORKING_SIDE and size < 0.4 * max(picture.shape):  # look again, closer
-        left, top = max(0, x - size // 2), max(0, y - size // 2)
-        crop = picture[top : y + height + size // 2, left : x + width + size // 2]
-        ink, (x, y, width, height) = _ink_of(
-            shrink(crop, max(crop.shape) // _WORKING_SIDE), crop.shape, light_ink
-        )
-        box = (left + x, top + y, width, height)
-    return ink, box, unsure
-
-
-def _ink_of(view: Bytes, shape: tuple[int, ...], light_ink: bool) -> tuple[Bytes, tuple[int, int, int, int]]:
-    """The glyph in a reduced `view`, and its box in the picture of that `shape`."""
+def _inks_of(
+    views: Sequence[Bytes], pictures: Sequence[Bytes] | Bytes, light_ink: Sequence[bool]
+) -> tuple[Glyphs, list[list[int]]]:
+    """The glyph in each reduced view, and its box in the picture."""
     from bukva.imaging.ink import glyph_darkness
 
-    glyphs = Glyphs.pack([glyph_darkness(~view if light_ink else view)])
+    dark_ink = (~view if light else view for view, light in zip(views, light_ink, strict=True))
+    glyphs = Glyphs.pack([~view if max(view.shape) <= _TINY else glyph_darkness(view) for view in dark_ink])
     stretch(glyphs)
-    x, y, width, height = (isolate(glyphs)[0] * (shape[0] // len(view))).tolist()
-    return glyphs[0], (x, y, width, height)
+    scales = [[len(picture) // len(view)] for view, picture in zip(views, pictures, strict=True)]
+    return glyphs, (isolate(glyphs) * scales).tolist()
+
+
+def _closer(picture: Bytes, light_ink: bool, ink: Bytes, box: list[int]) -> tuple[Bytes, list[int]]:
+    """What was found, unless it is dust, or so small in a large picture that a closer look shows more."""
+    x, y, width, height = box
+    size = max(width, height)
+    if size < min(_SPECK * min(picture.shape), 24):
+        return np.empty((0, 0), np.uint8), [0, 0, 0, 0]
+    if max(picture.shape) <= _WORKING_SIDE or size >= 0.4 * max(picture.shape):
+        return ink, box
+    from bukva.imaging.ink import shrink
+
+    left, top = max(0, x - size // 2), max(0, y - size // 2)
+    crop = picture[top : y + height + size // 2, left : x + width + size // 2]
+    glyphs, ((x, y, width, height),) = _inks_of(
+        [shrink(crop, max(crop.shape) // _WORKING_SIDE)], [crop], [light_ink]
+    )
+    return glyphs[0], [left + x, top + y, width, height]

@@ -43,7 +43,8 @@ def _without_blots(paper: Bytes, window: int) -> Bytes:
     if paper.min() > _BLOT * paper.max():
         return paper
     around = paper_level(paper, 4 * window)
-    count, patches = cv2.connectedComponents((paper < 0.8 * around).view(np.uint8))
+    count, labels = cv2.connectedComponents((paper < 0.8 * around).view(np.uint8))
+    patches = np.asarray(labels, np.int32)
     is_blot = np.bincount(patches[paper < _BLOT * around], minlength=count) > 0
     is_blot[np.concatenate([[0], patches[0], patches[-1], patches[:, 0], patches[:, -1]])] = False
     return np.where(is_blot[patches], around, paper)

@@ -1,0 +1,59 @@
+"""Reading many files or pages, shared out among processes."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from bukva.errors import InputError
+from bukva.files import FilePath
+from bukva.imaging.files import count_pages
+from bukva.parallel import cores
+from bukva.processes import Processes
+from bukva.results import Reading
+
+if TYPE_CHECKING:
+    from bukva.api.reading import Reader
+
+_JOB_FILES, _JOB_BYTES = 200, 300_000  # small pictures go together, a page on its own
+_JOBS_A_PROCESS = 4  # starting one takes about as long as half of these
+_DOCUMENTS = (".pdf", ".tif", ".tiff")
+
+Job = tuple[list[str], slice]  # files, and which of their pages
+
+
+def read_files(reader: "Reader", files: Iterable[FilePath]) -> Iterator[Reading | InputError]:
+    """The reading or the error of each page, in order."""
+    jobs = _jobs(map(str, files))
+    first = list(islice(jobs, cores() * _JOBS_A_PROCESS))
+    with closing(
+        Processes(len(first) // _JOBS_A_PROCESS, "bukva.layout.page, bukva.api.reading")
+    ) as processes:
+        yield from chain.from_iterable(processes.map(partial(_read, reader), chain(first, jobs)))
+
+
+def _read(reader: "Reader", job: Job) -> Sequence[Reading | InputError]:
+    results = reader.read_all(job[0], pages=job[1])
+    return [result if isinstance(result, InputError) else result[1] for result in results]
+
+
+def _jobs(files: Iterable[str]) -> Iterator[Job]:
+    waiting: list[str] = []
+    total = 0
+    for file in files:
+        size, pages = 0, 1
+        with suppress(OSError, ValueError, InputError):  # reading it will name the cause
+            size = os.stat(file).st_size  # noqa: PTH116
+            pages = count_pages(file) if file.lower().endswith(_DOCUMENTS) else 1
+        if waiting and (pages > 1 or total + size > _JOB_BYTES or len(waiting) == _JOB_FILES):
+            yield waiting, slice(None)
+            waiting, total = [], 0
+        if pages > 1:
+            yield from (([file], slice(index, index + 1)) for index in range(pages))
+        else:
+            waiting.append(file)
+            total += size
+    if waiting:
+        yield waiting, slice(None)

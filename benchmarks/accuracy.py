@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 import bukva
@@ -38,9 +39,18 @@ def bundled() -> Iterator[Row]:
         default = result.at_threshold(result.min_confidence)
         ours = f"{result.accuracy:.2%}; {1 - default['rejected']:.1%} accepted, {default['error']:.2%} of them wrong"
         pictures, labels = pictures_of(TEST / name)
-        read = np.array(list(map(Tesseract(CHARACTER, "".join(result.alphabet)).read, pictures)))
+        tesseract = Tesseract(CHARACTER, "".join(result.alphabet))
+        read = np.array([tesseract.read(_with_margin(picture))[:1] for picture in pictures])
         peer = f"CNN: {peers[alphabet].accuracy(TEST / name):.2%}; Tesseract: {np.mean(read == labels):.0%}"
         yield Row(name, ours, peer, target=target)
+
+
+def _with_margin(picture: np.ndarray) -> np.ndarray:
+    """The size and the margin at which Tesseract reads most."""
+    small = cv2.resize(
+        picture, None, fx=40 / len(picture), fy=40 / len(picture), interpolation=cv2.INTER_AREA
+    )
+    return np.pad(small, 10, constant_values=int(np.percentile(picture, 80)))
 
 
 def fonts() -> Iterator[Row]:

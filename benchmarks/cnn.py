@@ -18,6 +18,7 @@ from torch.nn import functional
 from benchmarks.harness import SHARED, pictures_of
 from bukva.datasets.dataset import Dataset
 from bukva.datasets.load import load_dataset
+from bukva.layout.blobs import pen_width
 from bukva.parallel import cores
 
 
@@ -110,6 +111,8 @@ def _fitted(dataset: Dataset) -> np.ndarray:
     images = np.zeros((len(dataset), 28, 28), np.uint8)
     for image, ink in zip(images, dataset.glyphs, strict=True):
         height, width = (max(1, round(side * 24 / max(ink.shape))) for side in ink.shape)
+        pen = 1 + round(max(0.0, 0.1 * max(ink.shape) - pen_width(ink)))  # thin pens, as thick as in training
+        ink = cv2.dilate(ink, np.ones((pen, pen), np.uint8))
         small = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
         image[14 - height // 2 :, 14 - width // 2 :][:height, :width] = cv2.normalize(
             small, None, 255, 0, cv2.NORM_INF

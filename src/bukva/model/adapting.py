@@ -20,7 +20,7 @@ from bukva.parallel import serial_blas
 
 _REHEARSED = 3  # remembered samples shown for each new one
 _SHOWINGS, _LEAST_SHOWN, _MOST_SHOWN = 100, 16_000, 400_000  # of each new sample, and of all of them
-_GENTLE = 0.1  # of the recipe's learning rate
+_GENTLE, _FIRM = 0.025, 0.3  # of the recipe's learning rate; a new output starts from nothing, and needs more
 
 
 @serial_blas()
@@ -75,8 +75,8 @@ class _Rehearsing(NetworkTeacher):
         self, old: Model, recipe: Recipe, committee: Committee, places: Ints, rng: "np.random.Generator"
     ) -> None:
         assert isinstance(recipe.classifier, Network)
-        gentle = _GENTLE * (3 if committee.width > len(places) else 1)  # a new output starts from nothing
-        super().__init__(recipe, committee, recipe.classifier.learning_rate * gentle)
+        share = _FIRM if committee.width > len(places) else _GENTLE
+        super().__init__(recipe, committee, recipe.classifier.learning_rate * share)
         self._old, self._places, self._rng = old, places, rng
 
     def teach(self, features: Floats, targets: Floats, progress: float) -> float:

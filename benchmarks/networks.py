@@ -53,7 +53,7 @@ def torch_epoch(X: np.ndarray, y: np.ndarray, *, bfloat16: bool) -> float:
             loss.backward()
             optimiser.step()
 
-    return best_time(epoch, 3) * len(X) / count
+    return best_time(epoch, 8) * len(X) / count
 
 
 def fann_run(X: np.ndarray, targets: np.ndarray) -> float:
@@ -96,9 +96,9 @@ def measure() -> Iterator[Row]:
     rng = np.random.default_rng(0)
     X = rng.standard_normal((30_720, 512), np.float32)
     y = (X @ rng.standard_normal((512, 43))).argmax(axis=1)
-    ours = best_time(lambda: Perceptron((512,), epochs=1).fit(X, y), 3)
+    ours = best_time(lambda: Perceptron((512,), epochs=1).fit(X, y), 8)
     with warnings.catch_warnings(action="ignore"):
-        peer = best_time(lambda: MLPClassifier((512,), batch_size=128, max_iter=1, alpha=0).fit(X, y), 3)
+        peer = best_time(lambda: MLPClassifier((512,), batch_size=128, max_iter=1, alpha=0).fit(X, y), 8)
     yield versus(EPOCH, ours, "scikit-learn", peer, "2x")
     yield versus(EPOCH, ours, "PyTorch, float32", torch_epoch(X, y, bfloat16=False), "2x")
     yield versus(EPOCH, ours, "PyTorch, bfloat16", torch_epoch(X, y, bfloat16=True))

@@ -22,7 +22,7 @@ PAGE, GRID = SHARED / "test" / "page.jpg", SHARED / "test" / "grid.jpg"
 def speed() -> Iterator[Row]:
     tesseract = Tesseract(BLOCK)
     for path in (PAGE, GRID):
-        theirs = best_time(lambda path=path: tesseract.read(np.array(Image.open(path).convert("L"))), 2)
+        theirs = best_time(lambda path=path: tesseract.read(np.array(Image.open(path).convert("L"))), 5)
         yield versus(
             f"{path.name} in process", best_time(partial(bukva.read, path)), "Tesseract", theirs, "3x"
         )

@@ -15,7 +15,7 @@ NOTE = ["ЖУКОВ ЮРИЙ ФЁДОРОВИЧ", "ЗАКАЗ 3074, ВЫДАТЬ
 
 def main() -> None:
     rng = np.random.default_rng(0)
-    page = pages.written_page(NOTE, pages.drawn_hand, rng, "lined", slant=0.1)
+    page = pages.written_page(NOTE, pages.drawn_hand, rng, "lined", slant=0.1, gap=0.27)
     scan = degrade(page.grey, Damage(200, skew=1, shadow=0.15, blur=0.04, noise=2), rng)
     Image.fromarray(scan).save(EXAMPLES / "note.jpg", quality=85)
     for example, option, image in (

@@ -77,9 +77,9 @@ def _followed(boxes: Ints, bodies: Ints) -> list[_Line]:
         left, top, width, height = boxes[body].tolist()
         centre = top + height / 2
         costs = [
-            (off + min(0.03 * (left - right) / usual, 0.5), line)
+            (off / max(usual, height) + min(0.03 * (left - right) / usual, 0.5), line)
             for line, (right, middle, usual) in enumerate(ends)
-            if (off := abs(middle - centre) / max(usual, height)) < 0.6
+            if (off := abs(middle - centre)) < 0.6 * usual or off < 0.6 * height
         ]
         if not costs:
             members.append([])

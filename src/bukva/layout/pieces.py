@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -67,17 +68,21 @@ def _copy_spans(ink: Bytes, labels: Ints, spans: Ints, pixels: Bytes) -> None:
                 at += 1
 
 
-def cut_pieces(strip: Strip, model: Model) -> Pieces | None:
-    """The pieces of `strip`; None if it holds only dust."""
+def cut_pieces(strips: Sequence[Strip], model: Model) -> list[Pieces]:
+    """The pieces of each strip that holds more than dust."""
+    blobs = [Blobs.of(strip.ink > STROKE) for strip in strips]
+    scores = _first_look(strips, blobs, model)
+    return [pieces for pieces in map(_cut, strips, blobs, scores) if pieces]
+
+
+def _cut(strip: Strip, blobs: Blobs, scores: Floats) -> Pieces | None:
     pen = min(max(pen_width(strip.ink), 1.5), HEIGHT / 5)
-    blobs = Blobs.of(strip.ink > STROKE)
     above = blobs.boxes[:, 1] + blobs.boxes[:, 3] < MIDDLE - 0.45 * HEIGHT  # where the dots of Ё are
     dust = blobs.areas < np.where(above, 0.3, DUST) * pen**2
     labels = np.where(np.append(True, dust), 0, np.arange(len(dust) + 1)).astype(np.uint16).take(blobs.labels)
     parents, cuts = list(range(len(blobs.areas) + 1)), [0.0] * (len(blobs.areas) + 1)
     usual_width = _usual_width(blobs)
-    scores, unsure = _first_look(strip.ink, blobs, min(usual_width, 1), model)
-    for blob in np.flatnonzero(unsure).tolist():
+    for blob in np.flatnonzero(_by_width(blobs)[0] & ~scores.any(axis=1)).tolist():
         window = blobs.window(blob)
         own = blobs.labels[window] == blob + 1
         for column, thickness in _cut_places(strip.ink[window] * own / 255, pen):
@@ -94,7 +99,7 @@ def cut_pieces(strip: Strip, model: Model) -> Pieces | None:
     rank = np.zeros(len(parents), np.uint16)
     rank[order] = np.arange(1, len(order) + 1)
     owners = rank[labels[ys, xs]].astype(np.int64) - 1
-    labels = rank.take(labels)
+    labels[ys, xs] = owners + 1
     soft_edges = cv2.dilate(labels, np.ones((3, 3)))
     labels = np.where(labels, labels, soft_edges)
 
@@ -135,16 +140,28 @@ def _extents(groups: Ints, count: int, columns: list[Ints | Floats]) -> tuple[Fl
     return low, high
 
 
-def _first_look(ink: Bytes, blobs: Blobs, usual_width: float, model: Model) -> tuple[Floats, Flags]:
-    """The scores of the blobs that are surely one character, zeros for the rest; and which need cutting."""
+def _by_width(blobs: Blobs) -> tuple[Flags, Flags]:
+    """The blobs wide enough to hold a character, and those of them that are too narrow for two."""
     width, height = blobs.boxes[:, 2:].T / HEIGHT
+    usual_width = min(_usual_width(blobs), 1)
     wide = (width > max(0.7 * usual_width, 0.3)) & (height > 0.5)
-    ordinary = np.flatnonzero(wide & (width < 1.3 * usual_width))
-    scores = np.zeros((len(width), len(model.outputs)), np.float32)
-    if len(ordinary):
-        scores[ordinary] = model.score_ink([blobs.crop(ink, blob) for blob in ordinary.tolist()])
-    sure = scores[:, : len(model.labels)].sum(axis=1) >= SURE
-    return scores * sure[:, None], wide & ~sure
+    return wide, wide & (width < 1.3 * usual_width)
+
+
+def _first_look(strips: Sequence[Strip], blobs: Sequence[Blobs], model: Model) -> list[Floats]:
+    """For each strip, the scores of the blobs that are surely one character, and zeros for the rest."""
+    ordinary = [_by_width(own)[1] for own in blobs]
+    glyphs = [
+        own.crop(strip.ink, blob)
+        for strip, own, chosen in zip(strips, blobs, ordinary, strict=True)
+        for blob in np.flatnonzero(chosen).tolist()
+    ]
+    scores = np.zeros((sum(map(len, ordinary)), len(model.outputs)), np.float32)
+    scores[np.concatenate(ordinary)] = model.score_ink(
+        glyphs
+    )  # a line's few would each fetch all the weights
+    scores[scores[:, : len(model.labels)].sum(axis=1) < SURE] = 0
+    return np.split(scores, np.cumsum([len(chosen) for chosen in ordinary])[:-1])
 
 
 def _cut_places(own: Floats, pen: float) -> list[tuple[int, float]]:

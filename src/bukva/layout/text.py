@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from bukva.arrays import Flags, Floats, Ints
 from bukva.layout.context import Recogniser, settle
 from bukva.layout.lattice import Glyph, best_path
-from bukva.layout.lines import Strip, find_strips
+from bukva.layout.lines import find_strips
 from bukva.layout.pieces import cut_pieces
 from bukva.layout.survey import Survey
 from bukva.layout.words import find_spaces
@@ -32,12 +32,10 @@ TAILED = list("ЁЙДЦЩФ")
 
 
 def read_lines(page: Survey, recogniser: Recogniser) -> list[Row]:
-    def recognise(strip: Strip) -> list[Glyph]:
-        pieces = cut_pieces(strip, recogniser.model)
-        return best_path(pieces, recogniser) if pieces else []
-
     strips = find_strips(page.ruling.writing, page.blobs, page.pen)
-    lines = [line for line in map_ordered(recognise, strips) if not all(glyph.mark for glyph in line)]
+    cut = cut_pieces(strips, recogniser.model) if strips else []
+    paths = map_ordered(lambda pieces: best_path(pieces, recogniser), cut)
+    lines = [line for line in paths if not all(glyph.mark for glyph in line)]
     lines = [line for line in lines if not _is_stray(line, recogniser.model)] or lines
     if not lines:
         return []
@@ -97,6 +95,7 @@ def _illegible(glyphs: list[Glyph], characters: list[Character], lines: Ints) ->
         )
 
     confidence = mean([character.confidence for character in characters], 0.8)
+    confidence = np.minimum(confidence, confidence[lines].mean())  # a good line on a bad page is luck too
     joined = mean([glyph.severed for glyph in glyphs], 0.2) > JOINED
     tailed = np.isin([character.text for character in characters], TAILED)
     small = mean([glyph.protruding for glyph in glyphs] & ~tailed, 0) > SMALL_LETTERS

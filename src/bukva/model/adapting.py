@@ -20,7 +20,7 @@ from bukva.parallel import serial_blas
 
 _REHEARSED = 3  # remembered samples shown for each new one
 _SHOWINGS, _LEAST_SHOWN, _MOST_SHOWN = 100, 16_000, 400_000  # of each new sample, and of all of them
-_GENTLE, _FIRM = 0.025, 0.3  # of the recipe's learning rate; a new output starts from nothing, and needs more
+_GENTLE, _FIRM = 0.015, 0.3  # of the recipe's learning rate; a new output starts from nothing, and needs more
 
 
 @serial_blas()

@@ -19,7 +19,8 @@ from bukva.learn.committee import Committee
 from bukva.model.recipe import Recipe
 
 _DISTORTED_SIDE = 40  # pixels; `distort` redraws larger glyphs at about this size
-_SURE = 0.98  # a glance that gives one output this much, with its twin, is taken at its word
+_SURE = 0.98  # a glance that gives one label this much, with its twin, is taken at its word
+_LEAST_HOPE = 0.05  # one that leaves less than this for all labels together has seen junk
 _RIVAL = 0.08  # a second label with this share of the first one's score makes a glyph unclear
 _LEAST_SCORE = 0.25  # a glyph whose best label has less is junk, and another look would not change that
 _OTHER_TONE_PRIOR = 0.2  # how likely ink is to be the tone that fills more of the picture
@@ -107,14 +108,15 @@ class Scorer:
 
 @kernel
 def _find_unsure(scores: Floats, twins: Ints, sure: float, unsure: Ints) -> int:
-    """List the glyphs whose best output, with its twin, scores less than `sure`. Returns how many there are."""
+    """List the glyphs that are neither `sure` to be one label or its twin, nor no label. Returns how many."""
     count = 0
     for index in range(len(scores)):
-        best = 0
-        for output in range(scores.shape[1]):
-            best = output if scores[index, output] > scores[index, best] else best
-        twin = twins[best] if best < len(twins) else best
-        if scores[index, best] + (scores[index, twin] if twin != best else 0) < sure:
+        best, total = 0, 0.0
+        for label in range(len(twins)):
+            best = label if scores[index, label] > scores[index, best] else best
+            total += scores[index, label]
+        twin = scores[index, twins[best]] if twins[best] != best else 0
+        if scores[index, best] + twin < sure and total > _LEAST_HOPE:
             unsure[count] = index
             count += 1
     return count

@@ -21,7 +21,7 @@ from tools import fonts
 
 RECIPE = Path(__file__).with_name("bundled.toml")
 HANDWRITING = ("comnist.zip", "numbers.zip", "mnist")
-TEMPERATURE = 0.75  # from `tools.calibrate_model`, so that this model can learn from every writer
+TEMPERATURE = 0.75  # from runs of `tools.calibrate_model`, so that this model can learn from every writer
 SIGNS = "!?()/№+=%«»"
 FOREIGN = "DFGJLNQRSVWZ@#&$*§€£¥<>[]{}~^±Ω∑"
 DRAWN_SIGNS = "!?()+=%№"

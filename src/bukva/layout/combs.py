@@ -1,5 +1,7 @@
 """Finds combs: rules with evenly spaced teeth, and one character between each two."""
 
+import math
+from bisect import bisect
 from collections.abc import Iterator
 
 import numpy as np
@@ -72,18 +74,19 @@ def _even_spacings(standing: Flags, narrowest: float, widest: float) -> Iterator
             return
         pitch = float(np.median(steps[np.abs(steps / steps[best] - 1) < 0.06]))
         for step in (pitch / 2, pitch) if pitch >= 2 * narrowest else (pitch,):
-            left, right = (_walk(standing, posts, starts[best], way * step) for way in (-1, 1))
-            teeth, seen = np.array([*left[::-1], (starts[best], True), *right]).T
-            if len(teeth) > max(FEWEST, 0.5 * len(posts)) and seen[1:-1].mean() >= PRESENT:
-                yield teeth
+            left, right = (_walk(standing, posts, float(starts[best]), way * step) for way in (-1, 1))
+            teeth, seen = zip(*left[::-1], (starts[best], True), *right, strict=True)
+            if len(teeth) > max(FEWEST, 0.5 * len(posts)) and sum(seen[1:-1]) >= PRESENT * (len(seen) - 2):
+                yield np.array(teeth)
 
 
 def _walk(standing: Flags, posts: Floats, place: float, step: float) -> list[tuple[float, bool]]:
     """Each further tooth and whether it is seen. The pitch may drift, as it does in a photograph."""
-    teeth = []
+    teeth, places = [], [-math.inf, *posts.tolist(), math.inf]
     while -0.25 * abs(step) < place + step < len(standing) + 0.25 * abs(step):
         place += step
-        miss = float(posts[np.abs(posts - place).argmin()] - place)
+        after = bisect(places, place)
+        miss = min(places[after - 1] - place, places[after] - place, key=abs)
         if seen := abs(miss) < WOBBLE * abs(step):
             place, step = place + miss, step + 0.3 * miss
         teeth.append((place, seen or bool(standing[min(max(int(place), 0), len(standing) - 1)])))

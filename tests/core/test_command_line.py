@@ -118,3 +118,15 @@ def test_many_files_and_pages_come_in_order_from_several_processes(cli, scans, p
     monkeypatch.setattr(_Process, "enlist", lambda *call: (enlist(*call), ready.set()))
     monkeypatch.setattr("bukva.processes.ahead", lambda *call: ready.wait(60) and ahead(*call))
     assert cli("read", scans) == alone and alone.out.count("\n") == 46 and any(answers)
+
+
+def test_a_long_document_is_opened_a_bounded_number_of_times(cli, tmp_path, printed, monkeypatch):
+    text = "ДЖЯ" * 101
+    first, *rest = (Image.fromarray(printed(letter, 24)) for letter in text)
+    first.save(tmp_path / "long.tif", save_all=True, append_images=rest)
+    opened, openings = Image.open, []
+    monkeypatch.setattr(
+        Image, "open", lambda *call, **options: openings.append(1) or opened(*call, **options)
+    )
+    monkeypatch.setattr("bukva.api.spreading.cores", lambda: 1)
+    assert "".join(cli("read", tmp_path / "long.tif").out.split()) == text and len(openings) < 130

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _JOB_FILES, _JOB_BYTES = 200, 300_000  # small pictures go together, a page on its own
 _JOBS_A_PROCESS = 4  # starting one takes about as long as half of these
+_MOST_PARTS = 128  # of a document: each opens it anew, and opening a TIFF walks all its pages
 _DOCUMENTS = (".pdf", ".tif", ".tiff")
 
 Job = tuple[list[str], slice]  # files, and which of their pages
@@ -51,7 +52,8 @@ def _jobs(files: Iterable[str]) -> Iterator[Job]:
             yield waiting, slice(None)
             waiting, total = [], 0
         if pages > 1:
-            yield from (([file], slice(index, index + 1)) for index in range(pages))
+            step = 1 + pages // _MOST_PARTS
+            yield from (([file], slice(start, start + step)) for start in range(0, pages, step))
         else:
             waiting.append(file)
             total += size

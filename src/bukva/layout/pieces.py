@@ -157,9 +157,8 @@ def _first_look(strips: Sequence[Strip], blobs: Sequence[Blobs], model: Model) -
         for blob in np.flatnonzero(chosen).tolist()
     ]
     scores = np.zeros((sum(map(len, ordinary)), len(model.outputs)), np.float32)
-    scores[np.concatenate(ordinary)] = model.score_ink(
-        glyphs
-    )  # a line's few would each fetch all the weights
+    # All lines at once: each call fetches all the model's weights.
+    scores[np.concatenate(ordinary)] = model.score_ink(glyphs)
     scores[scores[:, : len(model.labels)].sum(axis=1) < SURE] = 0
     return np.split(scores, np.cumsum([len(chosen) for chosen in ordinary])[:-1])
 

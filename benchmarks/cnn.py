@@ -18,8 +18,8 @@ from torch.nn import functional
 from benchmarks.harness import SHARED, pictures_of
 from bukva.datasets.dataset import Dataset
 from bukva.datasets.load import load_dataset
-from bukva.layout.blobs import pen_width
-from bukva.parallel import cores
+from bukva.imaging.blobs import pen_width
+from bukva.runtime.parallel import cores
 
 
 def network(classes: int) -> nn.Module:

@@ -24,7 +24,7 @@ from bukva.forms.reader import FormReader
 from bukva.forms.records import Scan
 from bukva.forms.template import load_template
 from bukva.forms.workers import Worker
-from bukva.parallel import cores, use_one_core
+from bukva.runtime.parallel import cores, use_one_core
 from tools.simulate.degrade import Damage, degrade
 from tools.simulate.forms import fill, random_value, real_hand, simulate_scan, trial_template
 

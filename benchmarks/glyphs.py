@@ -9,7 +9,7 @@ from benchmarks import cnn
 from benchmarks.harness import SHARED, Row, best_time, pictures_of, report, versus
 from benchmarks.tesseract import CHARACTER, Tesseract
 from bukva import Model
-from bukva.parallel import cores, map_ordered
+from bukva.runtime.parallel import cores, map_ordered
 
 
 def mixed_glyphs(count: int) -> np.ndarray:

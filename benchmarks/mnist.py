@@ -8,7 +8,7 @@ from pathlib import Path
 
 import bukva
 from benchmarks.harness import BUKVA, SHARED, Row, Run, report, run
-from bukva.parallel import cores
+from bukva.runtime.parallel import cores
 
 
 def trained(recipe: str, seed: int) -> tuple[Run, float]:

@@ -17,7 +17,7 @@ from benchmarks.harness import PEERS, Row, best_time, report, versus
 from bukva.datasets.load import load_dataset
 from bukva.features.kinds import Segments
 from bukva.learn import Perceptron
-from bukva.parallel import cores
+from bukva.runtime.parallel import cores
 
 EPOCH = "an epoch of 512-512-43 on 30,720 samples, Adam, batch 128"
 ONLINE = "80-40-10, 20 samples, 500 epochs, an update a sample"

@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from benchmarks.harness import BUKVA, SHARED, Row, pictures_of, report, run
-from bukva.parallel import cores
+from bukva.runtime.parallel import cores
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "letter.png"
 FILES = 10_000

@@ -7,6 +7,7 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
+os.environ["BUKVA_LANG"] = "en"
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 

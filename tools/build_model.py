@@ -15,8 +15,8 @@ from bukva.datasets.load import Options, load_dataset, to_dataset
 from bukva.datasets.strokes import draw_character
 from bukva.errors import InputError
 from bukva.model.recipe import load_recipe
-from bukva.model.training import train_model
 from bukva.resources import BUNDLED_MODEL
+from bukva.training.glyphs import train_model
 from tools import fonts
 
 RECIPE = Path(__file__).with_name("bundled.toml")

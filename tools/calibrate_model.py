@@ -14,7 +14,7 @@ from bukva.datasets.dataset import Dataset
 from bukva.datasets.load import load_dataset
 from bukva.learn.calibration import fit_temperature
 from bukva.model.recipe import load_recipe
-from bukva.model.training import train_model
+from bukva.training.glyphs import train_model
 from tools import build_model, fonts
 
 SET_ASIDE, SHOWN = 0.15, 4_000_000

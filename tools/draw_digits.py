@@ -10,8 +10,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from bukva.alphabet import DIGITS
 from bukva.datasets.load import BUILTIN
-from bukva.files import atomic_path
 from bukva.resources import FONT
+from bukva.runtime.files import atomic_path
 
 SIZE = (80, 100)
 OVERSAMPLING = 4

@@ -11,7 +11,7 @@ import zlib
 import pytest
 from PIL import Image
 
-from bukva.processes import _Process, ahead
+from bukva.runtime.processes import _Process, ahead
 
 
 @pytest.fixture
@@ -112,11 +112,11 @@ def test_many_files_and_pages_come_in_order_from_several_processes(cli, scans, p
     alone = cli("read", scans, "--overlay", scans.parent / "found")
     ask, enlist, answers = _Process.ask, _Process.enlist, []
     monkeypatch.setattr(_Process, "ask", lambda *call: answers.append(ask(*call)) or answers[-1])
-    monkeypatch.setattr("bukva.api.spreading.cores", lambda: 2)
-    monkeypatch.setattr("bukva.api.spreading._JOB_FILES", 3)
+    monkeypatch.setattr("bukva.api.many_files.cores", lambda: 2)
+    monkeypatch.setattr("bukva.api.many_files._JOB_FILES", 3)
     ready = threading.Event()
     monkeypatch.setattr(_Process, "enlist", lambda *call: (enlist(*call), ready.set()))
-    monkeypatch.setattr("bukva.processes.ahead", lambda *call: ready.wait(60) and ahead(*call))
+    monkeypatch.setattr("bukva.runtime.processes.ahead", lambda *call: ready.wait(60) and ahead(*call))
     assert cli("read", scans) == alone and alone.out.count("\n") == 46 and any(answers)
 
 
@@ -128,5 +128,5 @@ def test_a_long_document_is_opened_a_bounded_number_of_times(cli, tmp_path, prin
     monkeypatch.setattr(
         Image, "open", lambda *call, **options: openings.append(1) or opened(*call, **options)
     )
-    monkeypatch.setattr("bukva.api.spreading.cores", lambda: 1)
+    monkeypatch.setattr("bukva.api.many_files.cores", lambda: 1)
     assert "".join(cli("read", tmp_path / "long.tif").out.split()) == text and len(openings) < 130

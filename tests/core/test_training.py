@@ -38,7 +38,7 @@ def test_very_unequal_classes(make_folder, quick):
 def test_a_seed_gives_the_same_file_on_any_number_of_cores(make_folder, quick, tmp_path, monkeypatch):
     folder = make_folder(THREE)
     for name, seed, cores in (("one", 1, 3), ("two", 1, 1), ("other", 2, 1)):
-        monkeypatch.setattr("bukva.parallel.cores", lambda cores=cores: cores)
+        monkeypatch.setattr("bukva.runtime.parallel.cores", lambda cores=cores: cores)
         bukva.train(folder, quick, seed=seed).save(tmp_path / name)
     assert (
         (tmp_path / "one").read_bytes()

@@ -61,7 +61,7 @@ def test_a_killed_run_resumes_with_nothing_lost_or_doubled(card, cards, tmp_path
 def test_a_worker_process_reads_like_this_one_and_may_die(card, cards, monkeypatch):
     from bukva.forms.records import Scan
     from bukva.forms.workers import Worker
-    from bukva.processes import Processes, _Process
+    from bukva.runtime.processes import Processes, _Process
 
     ask, answers = _Process.ask, []
 

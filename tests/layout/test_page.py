@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import bukva
-from bukva.layout.choose import is_lone_glyph
-from bukva.layout.overlay import DOUBTFUL, SURE, draw_overlay
+from bukva.api.overlay import DOUBTFUL, SURE, draw_overlay
 from bukva.layout.page import read_page
+from bukva.regions.lone_glyph import is_lone_glyph
 from bukva.results import Character, Reading
 from tools.simulate import pages
 from tools.simulate.degrade import Damage, degrade

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import bukva
-from bukva.forms.samples import reviewed_glyphs
+from bukva.forms.batch.samples import reviewed_glyphs
 
 NAME, BORN, AGREED, INN = 1, 2, 4, 7
 

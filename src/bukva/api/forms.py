@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bukva.errors import InputError, UsageError
-from bukva.files import FilePath, atomic_path
-from bukva.forms.export import write_table
+from bukva.forms.batch.export import write_table
 from bukva.forms.records import Record
 from bukva.forms.template import Template, load_template
-from bukva.parallel import cores
+from bukva.runtime.files import FilePath, atomic_path
+from bukva.runtime.parallel import cores
 
 if TYPE_CHECKING:
     from bukva.datasets.dataset import Dataset
@@ -101,7 +101,7 @@ def reviewed_dataset(path: FilePath) -> Dataset:
     """The cells of a batch's accepted and corrected fields, labelled by the review."""
     from bukva.datasets.dataset import Dataset
     from bukva.forms.batch import Batch
-    from bukva.forms.samples import reviewed_glyphs
+    from bukva.forms.batch.samples import reviewed_glyphs
 
     with Batch(path) as store:
         samples = list(reviewed_glyphs(store))

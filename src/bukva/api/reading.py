@@ -9,11 +9,11 @@ from typing import Any
 from bukva.alphabet import Alphabet
 from bukva.datasets.letter_table import is_bitmap, parse_bitmap
 from bukva.errors import InputError, UsageError
-from bukva.files import FilePath
 from bukva.imaging.files import Page, Source, load_page, opened, source_name
 from bukva.model.model import Model
-from bukva.parallel import map_ordered
 from bukva.results import Character, Reading
+from bukva.runtime.files import FilePath
+from bukva.runtime.parallel import map_ordered
 
 LAYOUTS = ("auto", "glyph", "grid", "text")
 ModelSource = Model | FilePath | None
@@ -85,7 +85,7 @@ class Reader:
     def _is_glyph(self, page: Page) -> bool:
         if self.layout != "auto" or is_bitmap(page.file):
             return self.layout == "glyph" and not is_bitmap(page.file)
-        from bukva.layout.choose import is_lone_glyph
+        from bukva.regions.lone_glyph import is_lone_glyph
 
         return is_lone_glyph(page.grey)
 

@@ -11,12 +11,12 @@ from bukva.api.reading import ModelSource, open_model
 from bukva.datasets.dataset import Dataset, OnError
 from bukva.datasets.load import Options, load_dataset, read_samples
 from bukva.errors import InputError, UsageError
-from bukva.files import FilePath
-from bukva.model.adapting import adapt_model
-from bukva.model.evaluation import Evaluation, evaluate_model
 from bukva.model.model import Model
 from bukva.model.recipe import Recipe, load_recipe
-from bukva.model.training import Progress, train_model
+from bukva.runtime.files import FilePath
+from bukva.training.adapting import adapt_model
+from bukva.training.evaluation import Evaluation, evaluate_model
+from bukva.training.glyphs import Progress, train_model
 
 MAX_LABELS = 5000  # more is a mistake, such as file names in the column of labels
 

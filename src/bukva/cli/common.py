@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from bukva.messages import words
+
 AlphabetOption = Annotated[
     list[str] | None,
     typer.Option(
@@ -48,8 +50,8 @@ def printable(text: object) -> str:
 
 
 def say(message: object) -> None:
-    """One line on standard error."""
-    print(printable(message), file=sys.stderr, flush=True)
+    """One line on standard error, in the user's language."""
+    print(printable(words(message)), file=sys.stderr, flush=True)
 
 
 class Failures:
@@ -60,7 +62,7 @@ class Failures:
 
     def __call__(self, error: object) -> None:
         self.count += 1
-        say(f"bukva: {error}")
+        say(f"bukva: {words(error)}")
 
     def exit(self) -> None:
         if self.count:

@@ -64,7 +64,7 @@ def read(
 ) -> None:
     """Read filled-in forms into a table, with the doubtful values marked."""
     from bukva.api.forms import check_apart, read_forms
-    from bukva.forms.export import check_output, write_table
+    from bukva.forms.batch.export import check_output, write_table
     from bukva.forms.run import Progress
     from bukva.forms.template import load_template
 

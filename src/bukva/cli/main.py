@@ -11,6 +11,7 @@ import typer
 from bukva.cli import forms, models, read, serve, train
 from bukva.cli.common import new_app, say
 from bukva.errors import BukvaError, UsageError
+from bukva.messages import words
 
 app = new_app("Reads hand-printed and printed Russian capitals and digits.")
 app.command()(read.read)
@@ -37,7 +38,7 @@ def _options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    from bukva import announce
+    from bukva.runtime import announce
 
     announce.listener = say
 
@@ -53,7 +54,7 @@ def main() -> None:
     try:
         app(prog_name="bukva")
     except BukvaError as error:
-        say(f"bukva: {error}")
+        say(f"bukva: {words(error)}")
         sys.exit(2 if isinstance(error, UsageError) else 1)
     except MemoryError:
         say("bukva: out of memory")

@@ -11,7 +11,7 @@ import typer
 
 from bukva.cli.common import AlphabetOption, Failures, MinConfidenceOption, ModelOption, printable, say
 from bukva.errors import InputError, UsageError
-from bukva.spreadsheet import as_text
+from bukva.runtime.spreadsheet import as_text
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -62,8 +62,8 @@ def read(
     ] = None,
 ) -> None:
     """Read characters, tables and lines from pictures and PDFs."""
+    from bukva.api.many_files import read_files
     from bukva.api.reading import Reader, open_model
-    from bukva.api.spreading import read_files
     from bukva.datasets.letter_table import is_bitmap
     from bukva.imaging.files import find_images
 
@@ -91,7 +91,7 @@ def read(
                 _explain(reader.model, page, reading, explain and format, explanations)
             output.reading(reading)
             if overlay:
-                from bukva.layout.overlay import draw_overlay
+                from bukva.api.overlay import draw_overlay
 
                 overlays.save(draw_overlay(page.grey, reading), page)
         else:
@@ -178,7 +178,7 @@ class _Pictures:
                 raise UsageError(f"{target} is an input, and would be overwritten")
 
     def save(self, picture: "Image", page: "Page") -> None:
-        from bukva.files import atomic_path
+        from bukva.runtime.files import atomic_path
 
         assert self.target is not None
         wanted = self.target

@@ -19,11 +19,11 @@ from bukva.cli.common import (
     say,
 )
 from bukva.errors import UsageError
-from bukva.files import check_writable
+from bukva.runtime.files import check_writable
 
 if TYPE_CHECKING:
-    from bukva.model.evaluation import Evaluation
     from bukva.model.model import Checkpoint
+    from bukva.training.evaluation import Evaluation
 
 _DATA_HELP = (
     "A folder or zip with a folder for each label, a CSV of file and label, IDX files, a font, a letter table"
@@ -132,7 +132,7 @@ def evaluate(
     else:
         print(*map(printable, _classical_report(result) if outputs else _summary(result)), sep="\n")
     if report:
-        from bukva.model.report import write_report
+        from bukva.training.report import write_report
 
         write_report(result, report)
     failures.exit()

@@ -12,8 +12,8 @@ from bukva.arrays import Bytes
 from bukva.datasets.dataset import Samples
 from bukva.datasets.rows import Row, read_rows
 from bukva.errors import InputError, UsageError
-from bukva.files import FilePath
 from bukva.resources import DATA
+from bukva.runtime.files import FilePath
 
 BUILTIN = DATA / "letters-7x8.csv"
 PARTS = ("reference", "distorted")
@@ -42,7 +42,7 @@ def read_letters(path: Path, encoding: str | None = None) -> list[Letter]:
     """The rows of a table in DBF, CSV or text."""
     if path.suffix.lower() != ".dbf":
         return parse_letters(path, read_rows(path, encoding))
-    from bukva.datasets.foxpro import read_table
+    from bukva.classic.foxpro import read_table
 
     records = read_table(path, ("Nm", "Lttr"), encoding)
     return parse_letters(
@@ -92,7 +92,7 @@ def letter_samples(path: Path, letters: Sequence[Letter], part: str) -> Samples:
 
 def write_letters(path: FilePath, letters: Sequence[Letter], encoding: str = "cp1251") -> None:
     """Write the letters as a FoxPro table with the fields Nm and Lttr."""
-    from bukva.datasets.foxpro import write_table
+    from bukva.classic.foxpro import write_table
 
     records = [(_name(letter), letter.bitmap) for letter in letters]
     name_width, bitmap_width = (max(2, *map(len, column)) for column in zip(*records, strict=True))

@@ -12,10 +12,10 @@ from bukva.datasets import fonts, idx, letter_table, pictures
 from bukva.datasets.dataset import Dataset, OnError, Samples
 from bukva.datasets.rows import read_rows
 from bukva.errors import InputError, UsageError
-from bukva.files import FilePath
 from bukva.imaging.files import is_picture_name
 from bukva.imaging.glyph import find_glyphs
 from bukva.resources import DATA
+from bukva.runtime.files import FilePath
 
 BUILTIN = {
     "builtin:letters-7x8": letter_table.BUILTIN,

@@ -5,7 +5,7 @@ import io
 from pathlib import Path
 
 from bukva.errors import InputError
-from bukva.files import read_text
+from bukva.runtime.files import read_text
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from bukva.arrays import Bytes, Floats
 from bukva.errors import UsageError
-from bukva.files import read_text
 from bukva.resources import DATA
+from bukva.runtime.files import read_text
 
 Stroke = tuple[bool, Floats]  # whether it is smooth, and its points
 _ACCENTED = {"Ё": ("Е", "dots"), "Й": ("И", "breve")}

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.compiled import inner, kernel
 from bukva.features.distort import CANVAS
 from bukva.imaging.glyphs import Glyphs
 from bukva.imaging.isolate import isolate
+from bukva.runtime.compiled import inner, kernel
 
 _ROOM = CANVAS * 3 // 2
 

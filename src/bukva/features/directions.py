@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from bukva.arrays import Floats
-from bukva.compiled import kernel
 from bukva.features.equalise import PITCH, SIDE
-from bukva.lanes import LANES, larger, load, spread, store
+from bukva.runtime.compiled import kernel
+from bukva.runtime.lanes import LANES, larger, load, spread, store
 
 DIRECTIONS = LANES
 CELLS = 6

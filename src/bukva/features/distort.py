@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.compiled import inner, kernel
 from bukva.imaging.glyphs import Glyphs
+from bukva.runtime.compiled import inner, kernel
 
 CANVAS = 80  # pixels; room for the largest glyph at the strongest slant
 LOOKS = 4

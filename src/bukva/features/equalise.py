@@ -3,8 +3,8 @@
 import numpy as np
 
 from bukva.arrays import Floats
-from bukva.compiled import inner, kernel
-from bukva.lanes import LANES, larger, load, smaller, spread, store
+from bukva.runtime.compiled import inner, kernel
+from bukva.runtime.lanes import LANES, larger, load, smaller, spread, store
 
 SIDE = 32  # pixels of a plane
 PITCH = SIDE + 2  # with a rim of zeros for the gradient

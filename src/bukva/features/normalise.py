@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.compiled import kernel
 from bukva.features.equalise import PITCH, SIDE, equalise
 from bukva.imaging.glyphs import Glyphs
+from bukva.runtime.compiled import kernel
 
 _SPREAD = 4.4  # standard deviations of the ink that the plane spans
 _MAX_SLANT = 1.0  # tangent; more is the shape of the glyph, not the lean of the hand

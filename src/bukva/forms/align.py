@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
-from bukva.compiled import kernel
-from bukva.forms import guesses
+from bukva.forms import rough_placement
 from bukva.forms.blank import CELLS, COARSE, FINE, SEARCH, TITLE, Blank, find_marks, form_ink, softened
 from bukva.imaging.ink import shrink
 from bukva.results import Box
+from bukva.runtime.compiled import kernel
 
 LIKE_PRINT, LIKE_CELLS = 0.6, 0.3  # correlation at which an anchor is found; cells have writing in them
 SURE, ENOUGH = 0.8, 0.55  # share of anchors found: to stop looking, and to accept the page at all
@@ -106,14 +106,14 @@ class Aligner:
 
     def __init__(self, blanks: list[Blank]) -> None:
         self.blanks = blanks
-        self._features: dict[int, guesses.Features] = {}
+        self._features: dict[int, rough_placement.Features] = {}
 
     def place(self, scan: Scanned) -> Placement | None:
         """The page that `scan` shows, or None if it is blank."""
         best: dict[int, Placement] = {}
         for method in self._methods(scan):
             for page, matrices in enumerate(method, 1):
-                for matrix in islice(matrices, guesses.TRIES):
+                for matrix in islice(matrices, rough_placement.TRIES):
                     placement = _refine(self.blanks[page - 1], page, scan, matrix)
                     if placement and (page not in best or placement.score > best[page].score):
                         best[page] = placement
@@ -134,13 +134,13 @@ class Aligner:
 
     def _methods(self, scan: Scanned) -> Iterator[list[Iterator[Floats]]]:
         marks = find_marks(scan.ink)
-        yield [guesses.by_marks(blank, marks) for blank in self.blanks]
-        sheet = guesses.find_sheet(scan.small)
-        yield [guesses.by_outline(blank, scan.soft, sheet) for blank in self.blanks]
+        yield [rough_placement.by_marks(blank, marks) for blank in self.blanks]
+        sheet = rough_placement.find_sheet(scan.small)
+        yield [rough_placement.by_outline(blank, scan.soft, sheet) for blank in self.blanks]
         for index, blank in enumerate(self.blanks):
             if index not in self._features:
-                self._features[index] = guesses.Features(blank.ink * np.uint8(2))
-        features = guesses.Features(scan.soft * np.uint8(2))
+                self._features[index] = rough_placement.Features(blank.ink * np.uint8(2))
+        features = rough_placement.Features(scan.soft * np.uint8(2))
         yield [self._features[index].find_in(features) for index in range(len(self.blanks))]
 
     def _likeliest(self, fitting: list[Placement]) -> Placement:
@@ -174,7 +174,7 @@ def _refine(blank: Blank, page: int, scan: Scanned, matrix: Floats) -> Placement
             return None
         moved = (centres + shifts).astype(np.float32)
         correction, agree = cv2.findHomography(centres[found], moved[found], cv2.RANSAC, 1.2 * COARSE)
-        if correction is None or not guesses.is_plausible(cast(Floats, correction), centres):
+        if correction is None or not rough_placement.is_plausible(cast(Floats, correction), centres):
             return None
         found[found] = agree.ravel() > 0
         matrix = matrix @ correction

@@ -12,12 +12,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from bukva.arrays import Bytes, Floats
 from bukva.errors import InputError
-from bukva.files import FilePath, atomic_path, check_writable
 from bukva.forms.blank import FINE, blank_ink
 from bukva.forms.template import MAX_PAGES, VERSION, Template, load_template
 from bukva.imaging.files import open_pages
 from bukva.imaging.pdf import DPI
 from bukva.resources import FONT
+from bukva.runtime.files import FilePath, atomic_path, check_writable
 
 SIDES = (2.6, 20.0)  # mm; the smallest and the largest side of a cell
 DOT_GAP = 1.1  # mm between the dots of a dotted border, at most

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bukva.errors import InputError
-from bukva.files import FilePath
 from bukva.forms.batch import Batch
 from bukva.forms.records import Record, Scan, Sheet, gather, record_of
 from bukva.forms.template import Template
 from bukva.forms.workers import Job, Worker, read_on_cluster
 from bukva.imaging.files import count_pages, find_images
-from bukva.processes import Processes
+from bukva.runtime.files import FilePath
+from bukva.runtime.processes import Processes
 
 if TYPE_CHECKING:
     from bukva.forms.reader import FormReader

@@ -10,8 +10,8 @@ import regex
 from bukva.alphabet import composed, to_cyrillic
 from bukva.arrays import Floats
 from bukva.errors import InputError
-from bukva.files import FilePath, read_text
-from bukva.settings import parse_toml
+from bukva.runtime.files import FilePath, read_text
+from bukva.runtime.settings import parse_toml
 
 VERSION = 1
 MAX_PAGES = 20

@@ -13,8 +13,8 @@ from bukva.arrays import Bytes
 from bukva.errors import InputError, UsageError
 from bukva.forms.records import Scan, Sheet
 from bukva.imaging.files import opened
-from bukva.parallel import use_one_core
-from bukva.processes import AHEAD, ahead
+from bukva.runtime.parallel import use_one_core
+from bukva.runtime.processes import AHEAD, ahead
 
 if TYPE_CHECKING:
     from bukva.forms.reader import FormReader

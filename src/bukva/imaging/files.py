@@ -16,8 +16,8 @@ from PIL import Image, UnidentifiedImageError
 
 from bukva.arrays import Bytes
 from bukva.errors import InputError, UsageError
-from bukva.files import FilePath
 from bukva.imaging.decode import MAX_PIXELS, array_to_grey, image_to_grey
+from bukva.runtime.files import FilePath
 
 Source = FilePath | bytes | Image.Image | NDArray[Any]
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Ints
-from bukva.compiled import inner, kernel
 from bukva.imaging.glyphs import Glyphs
+from bukva.runtime.compiled import inner, kernel
 
 FAINTEST_INK = 22  # grey levels below the paper; show-through and JPEG ripple stay under it
 MAX_SIDE = 64  # pixels; the features see 32, and distortions need some detail to spare

@@ -9,9 +9,9 @@ from bukva.alphabet import MARKS
 from bukva.arrays import Flags, Floats, Ints
 from bukva.datasets.dataset import NOISE
 from bukva.layout.context import Recogniser
-from bukva.layout.lines import HEIGHT, MIDDLE
 from bukva.layout.pieces import Pieces
 from bukva.layout.punctuation import IMPOSSIBLE, mark_of
+from bukva.regions.lines import HEIGHT, MIDDLE
 
 # Lengths are in heights of a capital; gains and costs are natural logarithms of odds.
 WIDEST = 2.0  # Щ and Ж in a broad hand

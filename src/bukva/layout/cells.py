@@ -9,10 +9,10 @@ import numpy as np
 
 from bukva.alphabet import MARKS
 from bukva.arrays import Bytes, Flags, Floats, Ints
-from bukva.compiled import kernel
 from bukva.datasets.dataset import NOISE
 from bukva.layout.cells_borders import erase_borders, reach_for
 from bukva.layout.cells_strokes import share_ink
+from bukva.runtime.compiled import kernel
 
 if TYPE_CHECKING:
     from bukva.model.model import Model

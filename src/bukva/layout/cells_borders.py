@@ -9,7 +9,7 @@ strokes on either side.
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.compiled import kernel
+from bukva.runtime.compiled import kernel
 
 PARTS = 6  # stretches that a side is measured in; each is long enough to hold a dot of a dotted line
 SLACK = 0.09  # of a cell's shorter side: how far from its given place a border is looked for

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
-from bukva.compiled import inner, kernel
+from bukva.runtime.compiled import inner, kernel
 
 FAINT = 16  # ink; fainter pixels do not join strokes
 CORE = 0.2  # of a cell's width on either side: ink between these margins is surely the cell's own

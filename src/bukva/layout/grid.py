@@ -9,10 +9,10 @@ import numpy as np
 
 from bukva.arrays import Floats
 from bukva.imaging.ink import shrink
-from bukva.layout.boxes import cell_at, find_boxes
-from bukva.layout.combs import find_combs
 from bukva.layout.context import Recogniser, settle
 from bukva.layout.survey import Survey
+from bukva.regions.boxes import cell_at, find_boxes
+from bukva.regions.combs import find_combs
 
 if TYPE_CHECKING:
     from bukva.layout.text import Row

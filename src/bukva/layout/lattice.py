@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from bukva.arrays import Flags, Floats, Ints
 from bukva.layout.candidates import MOST_PIECES, find_candidates
 from bukva.layout.context import Recogniser
-from bukva.layout.lines import HEIGHT
 from bukva.layout.pieces import Pieces
+from bukva.regions.lines import HEIGHT
 
 SHARPNESS = 2.5  # turns the lead of one path over another into the logarithm of its odds
 SWITCH = 2.5  # natural logarithm of the odds against a digit next to a letter in one word

@@ -9,12 +9,12 @@ import numpy as np
 
 from bukva.alphabet import MARKS, Alphabet
 from bukva.arrays import Bytes
-from bukva.layout.choose import CROP
 from bukva.layout.context import Recogniser
 from bukva.layout.grid import Fit, find_cells, read_cells
-from bukva.layout.sheet import straight_sheet
 from bukva.layout.survey import Survey
 from bukva.layout.text import Row, read_lines
+from bukva.regions.lone_glyph import CROP
+from bukva.regions.straighten import straight_sheet
 from bukva.results import Reading
 
 if TYPE_CHECKING:

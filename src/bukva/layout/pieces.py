@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
-from bukva.compiled import kernel
-from bukva.layout.blobs import Blobs, grown, pen_width
-from bukva.layout.lines import HEIGHT, MIDDLE, Strip
+from bukva.imaging.blobs import Blobs, grown, pen_width
+from bukva.regions.lines import HEIGHT, MIDDLE, Strip
+from bukva.runtime.compiled import kernel
 
 if TYPE_CHECKING:
     from bukva.model.model import Model

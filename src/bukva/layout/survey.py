@@ -9,10 +9,10 @@ import numpy as np
 
 from bukva.alphabet import MARKS
 from bukva.arrays import Ints
-from bukva.layout.blobs import Blobs, pen_width, weighted_median
+from bukva.imaging.blobs import Blobs, pen_width, weighted_median
+from bukva.imaging.rules import Ruling, find_ruling
 from bukva.layout.context import Recogniser
-from bukva.layout.rules import Ruling, find_ruling
-from bukva.layout.sheet import Sheet
+from bukva.regions.straighten import Sheet
 
 if TYPE_CHECKING:
     from bukva.model.model import Model

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 from bukva.arrays import Flags, Floats, Ints
 from bukva.layout.context import Recogniser, settle
 from bukva.layout.lattice import Glyph, best_path
-from bukva.layout.lines import find_strips
 from bukva.layout.pieces import cut_pieces
 from bukva.layout.survey import Survey
 from bukva.layout.words import find_spaces
-from bukva.parallel import map_ordered
+from bukva.regions.lines import find_strips
 from bukva.results import Alternative, Character
+from bukva.runtime.parallel import map_ordered
 
 if TYPE_CHECKING:
     from bukva.model.model import Model

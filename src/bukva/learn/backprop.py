@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bukva.arrays import Floats, Ints
-from bukva.compiled import inner, lean_kernel
-from bukva.lanes import LANES, lane_sum, larger, load, smaller, spread, store
+from bukva.runtime.compiled import inner, lean_kernel
+from bukva.runtime.lanes import LANES, lane_sum, larger, load, smaller, spread, store
 
 ACTIVATIONS = ("sigmoid", "tanh", "relu", "centred_sigmoid", "linear", "softmax")
 SIGMOID, TANH, RELU, CENTRED_SIGMOID, LINEAR, SOFTMAX = range(len(ACTIVATIONS))

@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from bukva.arrays import Floats, Ints
 from bukva.errors import TrainingError, UsageError
-from bukva.lanes import LANES
 from bukva.learn import backprop
 from bukva.learn.backprop import ACTIVATIONS, LINEAR, RELU, SOFTMAX, Rule
 from bukva.learn.checks import as_samples, as_targets, as_weights, find_classes
 from bukva.learn.classifier import Classifier
+from bukva.runtime.lanes import LANES
 
 MAX_WEIGHTS = 200_000_000  # with Adam's state, 3 GB in float32
 _STEPS_A_CALL = 20_000  # few enough that Ctrl-C is heard

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from bukva.errors import InputError
-from bukva.files import FilePath, atomic_path
 from bukva.learn.committee import Committee, Member, Polynomials
 from bukva.learn.perceptron import Perceptron
 from bukva.learn.polynomial import Terms
 from bukva.model.model import Checkpoint, Model
 from bukva.model.recipe import Network, Recipe
+from bukva.runtime.files import FilePath, atomic_path
 
 FORMAT_VERSION = 1
 Tensors = Mapping[str, NDArray[Any]]

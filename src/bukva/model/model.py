@@ -13,7 +13,6 @@ from bukva.alphabet import Alphabet, select
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.datasets.dataset import FRAGMENT, NOISE
 from bukva.errors import UsageError
-from bukva.files import FilePath
 from bukva.imaging.files import Source, load_page
 from bukva.imaging.glyph import fit_ink
 from bukva.imaging.glyphs import Glyphs
@@ -21,8 +20,9 @@ from bukva.learn.committee import Committee
 from bukva.model.decision import Classification, Pooling, pooling
 from bukva.model.recipe import Recipe
 from bukva.model.scoring import Scorer
-from bukva.parallel import map_ordered
 from bukva.resources import BUNDLED_MODEL
+from bukva.runtime.files import FilePath
+from bukva.runtime.parallel import map_ordered
 
 __all__ = ["FRAGMENT", "NOISE", "Checkpoint", "Model"]
 
@@ -61,7 +61,7 @@ class Model:
     def load(path: FilePath, alphabet: Alphabet = None) -> "Model":
         """Open a model file, or a FoxPro weight table (.dbf), whose outputs `alphabet` may name."""
         if Path(path).suffix.lower() == ".dbf":
-            from bukva.model.weight_table import read_weights
+            from bukva.classic.weight_table import read_weights
 
             return read_weights(Path(path), alphabet)
         from bukva.model.file import read_model
@@ -71,7 +71,7 @@ class Model:
     def save(self, path: FilePath) -> None:
         """Write the model, atomically. A name ending in .dbf gives a FoxPro weight table."""
         if Path(path).suffix.lower() == ".dbf":
-            from bukva.model.weight_table import write_weights
+            from bukva.classic.weight_table import write_weights
 
             write_weights(self, path)
         else:

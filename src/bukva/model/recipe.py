@@ -9,11 +9,11 @@ from msgspec.structs import asdict, replace
 
 from bukva.errors import UsageError
 from bukva.features.kinds import Directions, Features
-from bukva.files import FilePath, read_text
 from bukva.learn.perceptron import Perceptron
 from bukva.learn.polynomial import PolynomialClassifier
 from bukva.resources import RECIPES
-from bukva.settings import parse_toml
+from bukva.runtime.files import FilePath, read_text
+from bukva.runtime.settings import parse_toml
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]

@@ -8,7 +8,6 @@ import numpy as np
 
 from bukva.alphabet import TWINS
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.compiled import kernel
 from bukva.datasets.dataset import NOISE
 from bukva.features.kinds import Directions
 from bukva.imaging.glyph import find_glyphs
@@ -17,6 +16,7 @@ from bukva.imaging.isolate import MAX_SIDE
 from bukva.learn.calibration import soften
 from bukva.learn.committee import Committee
 from bukva.model.recipe import Recipe
+from bukva.runtime.compiled import kernel
 
 _DISTORTED_SIDE = 40  # pixels; `distort` redraws larger glyphs at about this size
 _SURE = 0.98  # a glance that gives one label this much, with its twin, is taken at its word

@@ -11,7 +11,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 
 from bukva.forms.batch import Batch
-from bukva.forms.export import write_table
+from bukva.forms.batch.export import write_table
 from bukva.web.recipes import SERVED, Recipes
 from bukva.web.schemas import BatchView
 

@@ -13,7 +13,7 @@ from bukva.datasets.dataset import Dataset
 from bukva.errors import UsageError
 from bukva.features.kinds import Segments
 from bukva.model.model import Model
-from bukva.parallel import serial_blas
+from bukva.runtime.parallel import serial_blas
 
 SERVED = "default"
 _BUILTIN = {  # recipe: its data and alphabet
@@ -67,7 +67,7 @@ def _train_on_builtin(recipe: str) -> Offer:
 def _train_on_drawn(recipe: str) -> Offer:
     from bukva.datasets.strokes import draw_character
     from bukva.model.recipe import load_recipe
-    from bukva.model.training import train_model
+    from bukva.training.glyphs import train_model
 
     rng, labels = np.random.default_rng(0), list(LETTERS + DIGITS) * _DRAWN
     dataset = Dataset.of_ink([draw_character(label, rng, height=40) for label in labels], labels)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
-from bukva.layout.blobs import Blobs, closed, grown, opened, running_median, weighted_median
+from bukva.imaging.blobs import Blobs, closed, grown, opened, running_median, weighted_median
 
 FAINT = 40  # ink; coloured and worn rules are far paler than the pen
 PALE = 150  # ink; no pen is so much paler than the rest of the writing

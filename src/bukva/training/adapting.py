@@ -10,13 +10,13 @@ from bukva.datasets.dataset import Dataset
 from bukva.errors import UsageError
 from bukva.learn.committee import Committee, Member
 from bukva.learn.perceptron import Perceptron
-from bukva.model.lessons import Lessons
-from bukva.model.memory import recall, remember
 from bukva.model.model import Checkpoint, Model
 from bukva.model.recipe import Network, Recipe
-from bukva.model.teaching import NetworkTeacher
-from bukva.model.training import Progress, Run
-from bukva.parallel import serial_blas
+from bukva.runtime.parallel import serial_blas
+from bukva.training.glyphs import Progress, Run
+from bukva.training.lessons import Lessons
+from bukva.training.memory import recall, remember
+from bukva.training.teaching import NetworkTeacher
 
 _REHEARSED = 3  # remembered samples shown for each new one
 _SHOWINGS, _LEAST_SHOWN, _MOST_SHOWN = 100, 16_000, 400_000  # of each new sample, and of all of them

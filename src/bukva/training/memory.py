@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from bukva.arrays import Floats
 from bukva.learn.committee import Committee
-from bukva.model.lessons import Lessons
+from bukva.training.lessons import Lessons
 
 _SCALE = 24  # features lie within about -1 to 5, and are kept in a byte
 _CANDIDATES = 8  # samples looked at for each one kept

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.compiled import kernel
+from bukva.imaging.blobs import Blobs, grown, opened, pen_width
 from bukva.imaging.ink import page_ink, shrink
-from bukva.layout.blobs import Blobs, grown, opened, pen_width
+from bukva.runtime.compiled import kernel
 
 WORKING_PIXELS = 5e6  # a picture of four times this area is halved first; A4 at 300 dpi is left alone
 LONGEST = 16_000  # pixels a side; OpenCV warps no more than twice as many

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
-from bukva.compiled import kernel
+from bukva.runtime.compiled import kernel
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
+from bukva.imaging.blobs import Blobs, closed, grown
 from bukva.imaging.ink import shrink
-from bukva.layout.blobs import Blobs, closed, grown
-from bukva.layout.rules import FAINT
-from bukva.layout.sheet import MARGIN
+from bukva.imaging.rules import FAINT
+from bukva.regions.straighten import MARGIN
 
 SMALLEST = 16  # pixels a side: under 3 mm at 150 dpi
 ASPECTS = (0.45, 1.9)  # width over height of a cell for one character

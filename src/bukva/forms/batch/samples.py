@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bukva.arrays import Bytes
-from bukva.forms.batch import Batch, StoredField
+from bukva.forms.batch.review import Batch, StoredField
 from bukva.forms.reader import cut_part, surroundings
 from bukva.forms.values import written_form
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
-from bukva.layout.blobs import closed, grown
-from bukva.layout.rules import FAINT, Rule, band
-from bukva.layout.sheet import MARGIN
+from bukva.imaging.blobs import closed, grown
+from bukva.imaging.rules import FAINT, Rule, band
+from bukva.regions.straighten import MARGIN
 
 NARROWEST = 14  # pixels between teeth
 WOBBLE = 0.1  # pitches by which a tooth may miss its place

@@ -12,8 +12,8 @@ import numpy as np
 
 from bukva.arrays import Bytes
 from bukva.errors import BukvaError, InputError, UsageError
+from bukva.forms.batch.store import Store
 from bukva.forms.records import FieldReading, Record, Status
-from bukva.forms.store import Store
 from bukva.forms.template import Field
 from bukva.forms.values import BrokenRule, Value, parse_typed
 from bukva.results import Box

@@ -8,14 +8,14 @@ import numpy as np
 
 from bukva.alphabet import DIGITS, LETTERS, Alphabet, characters, select, to_cyrillic
 from bukva.arrays import Floats
+from bukva.classic.foxpro import read_table, write_table
 from bukva.datasets import letter_table
-from bukva.datasets.foxpro import read_table, write_table
 from bukva.errors import InputError, UsageError
-from bukva.files import FilePath
 from bukva.learn.committee import Committee, Member
 from bukva.learn.perceptron import Perceptron
 from bukva.model.model import Model
 from bukva.model.recipe import Network, Recipe, load_recipe
+from bukva.runtime.files import FilePath
 
 _RECIPE = "letters-7x8"
 _TEMPERATURE = 0.2  # the table keeps none; at this one only a near-perfect output vector is sure

@@ -8,7 +8,7 @@ from typing import Any
 import dbf
 
 from bukva.errors import InputError
-from bukva.files import FilePath, atomic_path
+from bukva.runtime.files import FilePath, atomic_path
 
 MAX_TABLE_BYTES = 32 * 2**20  # a million weights
 _CODE_PAGE_AT = 29

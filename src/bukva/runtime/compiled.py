@@ -9,7 +9,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-from bukva import announce
+from bukva.runtime import announce
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

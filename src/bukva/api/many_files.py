@@ -8,11 +8,11 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from bukva.errors import InputError
-from bukva.files import FilePath
 from bukva.imaging.files import count_pages
-from bukva.parallel import cores
-from bukva.processes import Processes
 from bukva.results import Reading
+from bukva.runtime.files import FilePath
+from bukva.runtime.parallel import cores
+from bukva.runtime.processes import Processes
 
 if TYPE_CHECKING:
     from bukva.api.reading import Reader

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from bukva.errors import InputError, UsageError
-from bukva.files import FilePath, atomic_path, check_writable
 from bukva.forms.records import Record
 from bukva.forms.template import COLUMNS, Template
-from bukva.spreadsheet import as_text
+from bukva.runtime.files import FilePath, atomic_path, check_writable
+from bukva.runtime.spreadsheet import as_text
 
 DOUBTFUL_COLOUR, FAILED_COLOUR = "#FFEB9C", "#FFC7CE"  # Excel's own "neutral" and "bad"
 

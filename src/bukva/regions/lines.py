@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.layout.blobs import Blobs, grown, running_median, weighted_median
+from bukva.imaging.blobs import Blobs, grown, running_median, weighted_median
 
 HEIGHT = 36  # pixels that a capital is redrawn at
 MIDDLE = 42  # row of a strip that runs through the middle of its capitals, with room for breves and tails

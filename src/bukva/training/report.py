@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 from PIL import Image
 
-from bukva.files import FilePath, atomic_path, read_text
-from bukva.model.evaluation import Evaluation, Mistake
 from bukva.resources import DATA
+from bukva.runtime.files import FilePath, atomic_path, read_text
+from bukva.training.evaluation import Evaluation, Mistake
 
 _MOST_LABELS = 80  # in the confusion matrix; beyond, only those with the most errors
 

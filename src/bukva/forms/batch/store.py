@@ -12,9 +12,9 @@ from typing import Self
 import msgspec
 
 from bukva.errors import InputError
-from bukva.files import FilePath
 from bukva.forms.records import Sheet, record_of
 from bukva.forms.template import Template
+from bukva.runtime.files import FilePath
 
 VERSION = 1
 APPLICATION_ID = 0x62756B76  # "bukv"

@@ -11,12 +11,12 @@ from bukva.datasets.dataset import FRAGMENT, NOISE, Dataset
 from bukva.errors import TrainingError
 from bukva.learn.calibration import fit_temperature
 from bukva.learn.committee import Committee
-from bukva.model.lessons import Lessons
-from bukva.model.memory import remember
 from bukva.model.model import Checkpoint, Model
 from bukva.model.recipe import Network, Recipe
-from bukva.model.teaching import NetworkTeacher, PolynomialTeacher
-from bukva.parallel import serial_blas
+from bukva.runtime.parallel import serial_blas
+from bukva.training.lessons import Lessons
+from bukva.training.memory import remember
+from bukva.training.teaching import NetworkTeacher, PolynomialTeacher
 
 # Samples shown, samples to show, the latest checkpoint.
 Progress = Callable[[int, int, Checkpoint | None], None]

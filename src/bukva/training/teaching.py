@@ -9,7 +9,7 @@ from bukva.errors import TrainingError, UsageError
 from bukva.learn.committee import Committee, Member, Polynomials
 from bukva.learn.perceptron import Perceptron
 from bukva.model.recipe import Network, Polynomial, Recipe
-from bukva.parallel import map_ordered
+from bukva.runtime.parallel import map_ordered
 
 _WARM_UP = 0.03  # of the schedule, over which a decaying rate first rises
 _WORTH_THREADS = 500_000  # numbers in a lesson

@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from subprocess import DEVNULL, PIPE
 from typing import IO, Any, cast
 
-from bukva.parallel import Item, Result, become_worker, serial_blas, use_one_core
+from bukva.runtime.parallel import Item, Result, become_worker, serial_blas, use_one_core
 
 AHEAD = 4  # jobs in hand for each worker: enough that one slow job does not idle the others
 

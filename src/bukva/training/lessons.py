@@ -13,7 +13,7 @@ from bukva.features.distort import distort
 from bukva.imaging.glyphs import Glyphs
 from bukva.imaging.isolate import isolate
 from bukva.model.recipe import Recipe
-from bukva.parallel import map_ordered
+from bukva.runtime.parallel import map_ordered
 
 LESSON = 2048  # samples at a time
 _SLICE = 256  # of them go through the features together, within the cache

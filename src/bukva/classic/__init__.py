@@ -1,0 +1,1 @@
+"""The FoxPro letter and weight tables."""

@@ -1,0 +1,1 @@
+"""A page into lines, rows of cells, boxes and tables."""

@@ -1,0 +1,1 @@
+"""What serves every package: kernels, workers, atomic files."""

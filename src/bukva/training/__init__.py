@@ -1,0 +1,1 @@
+"""A recipe and data into a model; adapting, calibrating, evaluating and reports."""

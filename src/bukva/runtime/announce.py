@@ -1,4 +1,4 @@
-"""Tells the user of a long wait that they did not ask for."""
+"""Tells the user of what they did not ask for: a long wait, or a file that was set aside."""
 
 import logging
 from collections.abc import Callable
@@ -7,7 +7,11 @@ listener: Callable[[str], None] = logging.getLogger("bukva").info
 _said: set[str] = set()
 
 
+def tell(message: str) -> None:
+    listener(message)
+
+
 def once(message: str) -> None:
     if message not in _said:
         _said.add(message)
-        listener(message)
+        tell(message)

@@ -12,7 +12,6 @@ from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.forms import rough_placement
 from bukva.forms.blank import CELLS, COARSE, FINE, SEARCH, TITLE, Blank, find_marks, form_ink, softened
 from bukva.imaging.ink import shrink
-from bukva.results import Box
 from bukva.runtime.compiled import kernel
 
 LIKE_PRINT, LIKE_CELLS = 0.6, 0.3  # correlation at which an anchor is found; cells have writing in them
@@ -80,12 +79,9 @@ class Scanned:
         places = cv2.perspectiveTransform(middles[None], matrix)[0]
         return cast(Flags, ((places > 0) & (places < self.small.shape[::-1])).all(axis=1))
 
-    def straightened(self, matrix: Floats, area: Box) -> Bytes:
-        """An area of the page in fine pixels."""
-        from_fine = (
-            matrix @ _scaling(COARSE / FINE, COARSE / FINE) @ [[1, 0, area[0]], [0, 1, area[1]], [0, 0, 1]]
-        )
-        size = area[2:]
+    def straightened(self, placement: Placement, size: tuple[int, int]) -> Bytes:
+        """The page in fine pixels."""
+        from_fine = placement.matrix @ _scaling(COARSE / FINE, COARSE / FINE)
         centre = np.array([size[0] / 2, size[1] / 2, 1])
         zoom = np.sqrt(abs(np.linalg.det(from_fine) / (from_fine[2] @ centre) ** 3))
         # Sampling skips thin lines in a source more than about 1.6 times finer than the result.
@@ -97,8 +93,13 @@ class Scanned:
                 Bytes, cv2.GaussianBlur(level, (5, 5), 0.7 * max(1, zoom * len(level) / len(self.small)))
             )
         onto = _scaling(level.shape[1] / self.small.shape[1], len(level) / len(self.small)) @ from_fine
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cast(Bytes, cv2.warpPerspective(level, onto, size, None, flags, cv2.BORDER_REPLICATE))
+        step = 8
+        columns, rows = -(-size[0] // step) + 2, -(-size[1] // step) + 2
+        knots = (np.indices((columns, rows)).T.reshape(-1, 2) - 0.5) * step - 0.5
+        sources = cv2.perspectiveTransform((knots + placement.bend(knots))[None], onto)
+        sources = cv2.resize(sources.reshape(rows, columns, 2).astype(np.float32), None, fx=step, fy=step)
+        sources = sources[step : step + size[1], step : step + size[0]]
+        return cast(Bytes, cv2.remap(level, sources, None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
 
 
 class Aligner:

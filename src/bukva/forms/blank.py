@@ -1,7 +1,7 @@
 """What is learnt once from a form's blank, for scans to be aligned with and compared to."""
 
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import islice
 from typing import cast
 
 import cv2
@@ -9,12 +9,12 @@ import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.errors import InputError
+from bukva.forms.straight_page import FINE as FINE
 from bukva.forms.template import Template
 from bukva.imaging.files import open_pages
 from bukva.imaging.ink import darkness_on, page_ink, paper_level, shrink
 from bukva.layout.cells import crop, cut_cells
 
-FINE = 8  # pixels a mm at which cells are read: about 200 dpi
 COARSE = 4  # pixels a mm at which pages are aligned
 SEARCH = 10  # coarse pixels around its expected place in which an anchor is looked for: under half a pitch
 ANCHORS = 32  # of print, and as many again of cells; more cost time and add nothing
@@ -35,7 +35,7 @@ class Blank:
     bare: Bytes  # coarse; 255 on paper well away from all print and cells
     cells: Floats  # (n, 4) fine pixels, field after field
     borders: Floats  # (n, 2) how dark each cell's level and upright borders are
-    clutter: list[tuple[int, int, Bytes]]  # x, y and most ink of tiles with print near cells, such as labels
+    fine: Bytes
 
 
 def load_blanks(template: Template) -> list[Blank]:
@@ -121,10 +121,6 @@ def _study(ink: Bytes, template: Template, page: int, title: tuple[float, ...] |
         cv2.rectangle(rims, (x, y), (x + width, y + height), 255, FINE)
         cv2.rectangle(inside, (x - FINE, y - FINE), (x + width + FINE, y + height + FINE), 255, -1)
         cv2.rectangle(unwritten, (x + 6, y + 6), (x + width - 6, y + height - 6), 0, -1)
-    # Pale print, such as a hint in a cell, hides only ink that is not clearly darker than itself.
-    clutter = cv2.dilate(
-        cv2.convertScaleAbs(np.where(ink > 15, ink, 0) & ~rims, alpha=1.6), np.ones((5, 5), np.uint8)
-    )
     size = pixels(template.size, COARSE)
     coarse = cast(Bytes, cv2.resize(ink, size, interpolation=cv2.INTER_AREA))
     step = FINE // COARSE
@@ -141,19 +137,8 @@ def _study(ink: Bytes, template: Template, page: int, title: tuple[float, ...] |
         bare,
         cells,
         cut_cells(ink, cells).border,
-        _tiles(cast(Bytes, clutter) & ~rims, inside),
+        ink,
     )
-
-
-def _tiles(mask: Bytes, cells: Bytes) -> list[tuple[int, int, Bytes]]:
-    """The parts of `mask` near `cells`, in tiles small enough to stay flat on bent paper."""
-    near, side = mask & cast(Bytes, cv2.dilate(cells, np.ones((5 * FINE, 5 * FINE), np.uint8))), 20 * FINE
-    tiles = []
-    for top, left in product(range(0, near.shape[0], side), range(0, near.shape[1], side)):
-        x, y, width, height = cv2.boundingRect(near[top : top + side, left : left + side])
-        if width:
-            tiles.append((left + x, top + y, crop(near, left + x, top + y, width, height).copy()))
-    return tiles
 
 
 def _snapped(ink: Bytes, cells: Floats) -> Floats:

@@ -1,72 +1,81 @@
 """One scanned page into the readings of its fields."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, pairwise
-from typing import cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats
-from bukva.errors import UsageError
 from bukva.forms.align import Aligner, NotAligned, Placement, Scanned
-from bukva.forms.blank import COARSE, FINE, Blank, form_ink, load_blanks, pixels
-from bukva.forms.decode import Decoder
+from bukva.forms.blank import COARSE, load_blanks, pixels
+from bukva.forms.cut import cut_fields, cut_part, surroundings  # noqa: F401
+from bukva.forms.marks import MarkedFields
 from bukva.forms.records import FieldReading, Scan, Sheet
+from bukva.forms.straight_page import FINE, StraightPage
 from bukva.forms.template import Template
-from bukva.forms.ticks import read_boxes
-from bukva.layout.cells import Cells, crop, cut_cells, score_cells
+from bukva.forms.written import WrittenFields
 from bukva.model.model import Model
-from bukva.results import Box
 
 LOST_FIELDS = 0.2  # share of fields whose cells are not there, past which the page is another form
-DITHER_GRAIN = 9  # of 255: what stray dots of a black-and-white scan leave when blurred
 PALE = 160  # ink; a blank's borders this light may be of a colour that scanners drop
 JPEG_QUALITY = 50  # of the pages kept for review; strokes stay clear and the paper's grain costs little
 
 
 class FormReader:
-    """Reads scans of one form. It can be pickled for other processes, and shared by threads."""
+    """Reads scans of forms. It can be pickled for other processes, and shared by threads."""
 
     def __init__(
-        self, template: Template, model: Model, min_confidence: float | None = None, keep_images: bool = False
+        self,
+        templates: Sequence[Template] | Template,
+        model: Model,
+        min_confidence: float | None = None,
+        keep_images: bool = False,
     ) -> None:
-        self.template, self.model, self.keep_images = template, model, keep_images
-        self.aligner = Aligner(load_blanks(template))
-        self.decoders = {}
-        for field in template.fields:
-            try:
-                if field.type not in ("checkbox", "choice"):
-                    self.decoders[field.name] = Decoder(field, model, min_confidence)
-            except UsageError as error:
-                raise UsageError(f"{template.file}: field {field.name!r}: {error}") from error
+        self._one = isinstance(templates, Template)
+        self.templates = [templates] if isinstance(templates, Template) else list(templates)
+        self.template, self.keep_images = self.templates[0], keep_images
+        self.aligners = [Aligner(load_blanks(template)) for template in self.templates]
+        self.written = [WrittenFields(template, model, min_confidence) for template in self.templates]
+        self.marked = [MarkedFields(template, min_confidence) for template in self.templates]
 
-    def read(self, scan: Scan, grey: Bytes) -> Sheet:
-        """Read the picture of `scan`. A page that is not of this form is a failed sheet."""
-        scanned = Scanned(grey, pixels(self.template.size, COARSE))
+    def read(self, scan: Scan, grey: Bytes) -> Any:
+        """A sheet for each form in the picture of `scan`. A page of no known form is a failed sheet."""
+        for index in range(len(self.templates)):
+            if not (sheet := self._sheet(scan, grey, index)).failure:
+                break
+        return sheet if self._one else [replace(sheet, template=index) if index and sheet.page else sheet]
+
+    def _sheet(self, scan: Scan, grey: Bytes, index: int) -> Sheet:
+        template = self.templates[index]
+        scanned = Scanned(grey, pixels(template.size, COARSE))
         try:
-            placement = self.aligner.place(scanned)
+            placement = self.aligners[index].place(scanned)
             if placement is None:
                 return Sheet(scan)
-            whole = (0, 0, *pixels(self.template.size, FINE))
-            page = scanned.straightened(placement.matrix, whole) if self.keep_images else None
-            return Sheet(scan, placement.page, self._fields(scanned, placement, page), image=self._jpeg(page))
+            blank, fields = self.aligners[index].blanks[placement.page - 1], template.on_page(placement.page)
+            ends = np.cumsum([len(field.cells) for field in fields])
+            places = dict(zip((field.name for field in fields), np.split(blank.cells, ends), strict=False))
+            straight = scanned.straightened(placement, pixels(template.size, FINE))
+            page = StraightPage(straight, blank.fine, places, scanned.bilevel, scanned.dithered)
+            readings = self._fields(index, scanned, placement, page) if fields else {}
+            return Sheet(scan, placement.page, readings, image=self._jpeg(straight))
         except NotAligned as error:
             return Sheet(scan, failure=str(error), image=self._jpeg(scanned.small))
 
-    def _jpeg(self, picture: Bytes | None) -> bytes:
-        if picture is None or not self.keep_images:
+    def _jpeg(self, picture: Bytes) -> bytes:
+        if not self.keep_images:
             return b""
         return cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1].tobytes()
 
-    def _fields(self, scanned: Scanned, placement: Placement, page: Bytes | None) -> dict[str, FieldReading]:
-        blank, fields = self.aligner.blanks[placement.page - 1], self.template.on_page(placement.page)
-        if not fields:
-            return {}
-        spans = [range(*ends) for ends in pairwise(accumulate((len(f.cells) for f in fields), initial=0))]
-        rectangles, cells = _cut(scanned, placement, blank, page)
-        drop_out = bool(self.template.background) and bool(np.median(blank.borders.max(axis=1)) < PALE)
+    def _fields(
+        self, index: int, scanned: Scanned, placement: Placement, page: StraightPage
+    ) -> dict[str, FieldReading]:
+        template, blank = self.templates[index], self.aligners[index].blanks[placement.page - 1]
+        fields = template.on_page(placement.page)
+        cells, rectangles, spans = cut_fields(page, fields)
+        drop_out = bool(template.background) and bool(np.median(blank.borders.max(axis=1)) < PALE)
         may_fade = placement.same_print and (scanned.bilevel or drop_out)
         lost = _lost_cells(cells.border, blank.borders, may_fade, scanned.bilevel)
         lost |= ~scanned.shows(placement.matrix, rectangles)
@@ -76,70 +85,22 @@ class FormReader:
                 f"another form, or cut off: the cells of {fields[absent.index(True)].name!r} and "
                 f"{sum(absent) - 1} more fields are not there"
             )
-        scores = score_cells(cells, self.model)
-        boxes = [tuple(box) for box in np.rint(rectangles).astype(int).tolist()]
+        written = [
+            field for field in fields if field.type not in ("checkbox", "choice", "signature", "barcode")
+        ]
+        marked = [field for field in fields if field.type in ("checkbox", "choice", "signature", "barcode")]
+        read = self.written[index].read(page, written) if written else {}
+        read |= self.marked[index].read(page, marked) if marked else {}
         readings = {}
         for field, span in zip(fields, spans, strict=True):
-            if field.name in self.decoders:
-                reading = self.decoders[field.name].read(cells, scores, span)
-            else:
-                reading = read_boxes(field, cells, span, rectangles)
+            boxes = tuple(map(tuple, np.rint(page.places[field.name]).astype(int).tolist()))
+            reading = replace(read[field.name], cells=boxes)
             if lost[span].any():
                 reading = replace(
                     reading, confidence=0.0, doubtful=True, reason="cells are covered or cut off"
                 )
-            elif (
-                not reading.doubtful
-                and field.name in self.decoders
-                and _runs_over(placement, blank, cells, span)
-            ):
-                reading = replace(reading, doubtful=True, reason="the writing goes on past the last cell")
-            readings[field.name] = replace(reading, cells=tuple(boxes[span.start : span.stop]))
+            readings[field.name] = reading
         return readings
-
-
-def _cut(scanned: Scanned, placement: Placement, blank: Blank, page: Bytes | None) -> tuple[Floats, Cells]:
-    """Where the cells lie and what is in them. With no straightened `page`, only their part is made."""
-    rectangles = blank.cells.copy()
-    rectangles[:, :2] += placement.bend(rectangles[:, :2] + rectangles[:, 2:] / 2)
-    corners = np.array([tile[:2] for tile in blank.clutter]).reshape(-1, 2)
-    moved = np.rint(corners + placement.bend(corners)).astype(int).tolist()
-    clutter = [(x, y, tile[2]) for (x, y), tile in zip(moved, blank.clutter, strict=True)]
-    x, y, width, height = area = surroundings(rectangles)
-    part = (
-        scanned.straightened(placement.matrix, area) if page is None else page[y : y + height, x : x + width]
-    )
-    return rectangles, cut_part(part, area, rectangles, clutter, DITHER_GRAIN * scanned.dithered)
-
-
-def surroundings(rectangles: Floats) -> Box:
-    """The part of a straightened page that the writing in these cells can reach."""
-    left, top = (max(int(low) - 5 * FINE, 0) for low in rectangles[:, :2].min(axis=0))
-    right, bottom = (int(high) + 5 * FINE for high in (rectangles[:, :2] + rectangles[:, 2:]).max(axis=0))
-    return left, top, right - left, bottom - top
-
-
-def cut_part(
-    part: Bytes, area: Box, rectangles: Floats, clutter: Iterable[tuple[int, int, Bytes]] = (), grain: int = 0
-) -> Cells:
-    """The writing in the cells of `part`, the grey pixels of the page's `area`, less the blank's `clutter`."""
-    ink = form_ink(part, FINE, grain)
-    for x, y, most in clutter:
-        near = crop(ink, x - area[0], y - area[1], *most.shape[::-1])
-        near *= near > most
-    origin = np.array((*area[:2], 0, 0))
-    cells = cut_cells(ink, rectangles - origin)
-    return replace(cells, boxes=cells.boxes + origin)
-
-
-def _runs_over(placement: Placement, blank: Blank, cells: Cells, span: range) -> bool:
-    """Whether a full field has what looks like one more character after it."""
-    if cells.empty[span[-1]] or cells.marks[span[-1]].any():
-        return False
-    x, y, width, height = blank.cells[span[-1]] * COARSE / FINE
-    area = (round(x + width + 2.5 * COARSE), round(y + 0.15 * height), round(width), round(0.7 * height))
-    inked = (crop(placement.ink, *area) > 40) & (crop(blank.bare, *area) > 0)
-    return bool(inked.any(axis=1).mean() > 0.6)
 
 
 def _lost_cells(seen: Floats, printed: Floats, may_fade: bool, bilevel: bool) -> Flags:

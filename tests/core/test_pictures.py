@@ -202,6 +202,9 @@ def test_pngsuite_matches_opencv(shared):
     assert len(files) > 150
     for name, data in files.items():
         grey, peer = load_page(data).grey, cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+        if name.startswith(("cdf", "cdh")):  # their pixels are not square, and are made so
+            assert grey.shape == (32, 32)
+            continue
         peer = np.atleast_3d(peer / np.iinfo(peer.dtype).max * 255)
         opaque = peer[..., 3] == 255 if peer.shape[2] == 4 else grey < (255 if name.startswith("t") else 256)
         expected = peer[..., :3] @ [0.114, 0.587, 0.299] if peer.shape[2] > 1 else peer[..., 0]

@@ -13,6 +13,7 @@ from bukva.datasets import letter_table
 from bukva.errors import InputError, UsageError
 from bukva.learn.committee import Committee, Member
 from bukva.learn.perceptron import Perceptron
+from bukva.messages import Message
 from bukva.model.model import Model
 from bukva.model.recipe import Network, Recipe, load_recipe
 from bukva.runtime.files import FilePath
@@ -40,7 +41,7 @@ def read_weights(path: Path, alphabet: Alphabet = None) -> Model:
     recipe, network = _published()
     if len(layers[0]) != recipe.features.size:
         raise InputError(
-            path, f"its first layer has {len(layers[0])} inputs; a letter gives {recipe.features.size}"
+            path, Message("classic.wrong_inputs", count=len(layers[0]), wanted=recipe.features.size)
         )
     count = layers[-1].shape[1]
     labels = _table_labels()[:count]
@@ -51,9 +52,9 @@ def read_weights(path: Path, alphabet: Alphabet = None) -> Model:
         if len(named) == count:
             labels = _in_typed_order(alphabet, named)
         elif not (set(named) <= set(labels) or alphabet == "letters"):
-            raise UsageError(f"{path} has {count} outputs, but the alphabet has {len(named)} characters")
+            raise UsageError(Message("classic.wrong_alphabet", file=path, count=count, named=len(named)))
     if len(labels) != count:
-        raise InputError(path, f"has {count} outputs, more than the letter table; name them with --alphabet")
+        raise InputError(path, Message("classic.unnamed_outputs", count=count))
     network = msgspec.structs.replace(network, hidden=tuple(layer.shape[1] for layer in layers[:-1]))
     perceptron = network.build().load(layers, [np.zeros(layer.shape[1]) for layer in layers])
     committee = Committee([Member(perceptron, np.arange(count))], count)
@@ -73,18 +74,20 @@ def _layers(path: Path) -> list[Floats]:
     for row, record in enumerate(read_table(path, ("Lr", "D", "D2", "W")), 1):
         numbers = all(isinstance(value, int | float) and math.isfinite(value) for value in record)
         if not numbers or any(value < 1 or value % 1 for value in record[:3]):
-            raise InputError(path, f"row {row}: Lr, D and D2 must be whole numbers from 1, and W a number")
+            raise InputError(path, Message("classic.bad_row", row=row))
         layer, neuron, source = map(int, record[:3])
         if (source, neuron) in cells.setdefault(layer, {}):
-            raise InputError(path, f"row {row} repeats input {source} of neuron {neuron} in layer {layer}")
+            raise InputError(
+                path, Message("classic.repeated_row", row=row, source=source, neuron=neuron, layer=layer)
+            )
         cells[layer][source, neuron] = record[3]
     if not cells or max(cells) != len(cells):
-        raise InputError(path, "a layer has no weights")
+        raise InputError(path, Message("classic.empty_layer"))
     layers: list[Floats] = []
     for number, weights in sorted(cells.items()):
         inputs, neurons = (max(indexes) for indexes in zip(*weights, strict=True))
         if len(weights) != inputs * neurons or (layers and layers[-1].shape[1] != inputs):
-            raise InputError(path, f"layer {number} lacks some of its weights")
+            raise InputError(path, Message("classic.partial_layer", layer=number))
         layers.append(np.array([weights[key] for key in sorted(weights)], float).reshape(inputs, neurons))
     return layers
 
@@ -92,7 +95,7 @@ def _layers(path: Path) -> list[Floats]:
 def write_weights(model: Model, path: FilePath) -> None:
     """Write the table, unless it would then load as another model."""
     if obstacle := _obstacle(model):
-        raise InputError(path, f"a weight table cannot hold this model: {obstacle}")
+        raise InputError(path, Message("classic.cannot_hold", obstacle=obstacle))
     network = model.committee.members[0].classifier
     assert isinstance(network, Perceptron)
     records = (
@@ -107,15 +110,15 @@ def _obstacle(model: Model) -> str | None:
     recipe, published = _published()
     network = model.committee.members[0].classifier
     if not isinstance(network, Perceptron) or len(model.committee.members) > 1:
-        return "it holds one perceptron, not a committee or a polynomial classifier"
+        return Message("classic.one_perceptron")
     if model.recipe.features != recipe.features:
-        return f"its inputs are the 8 row numbers of the recipe {_RECIPE}, and this model has other features"
+        return Message("classic.other_features", recipe=_RECIPE)
     if any(biases.any() for biases in network.biases_):
-        return "it has no place for biases"
+        return Message("classic.biases")
     if (network.activation, network.loss, network.steepness) != (published.activation, published.loss, 1):
-        return "its neurons are centred sigmoids of steepness 1"
+        return Message("classic.other_neurons")
     if model.outputs != (first := _table_labels()[: len(model.outputs)]):
-        return f"it keeps no labels, and {' '.join(model.outputs)} would load again as {' '.join(first)}"
+        return Message("classic.other_labels", labels=" ".join(model.outputs), loaded=" ".join(first))
     if max(np.abs(weights).max() for weights in network.weights_) >= _LARGEST_WEIGHT:
-        return "a weight is too large for its field"
+        return Message("classic.large_weight")
     return None

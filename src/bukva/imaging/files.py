@@ -15,19 +15,22 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from bukva.arrays import Bytes
-from bukva.errors import InputError, UsageError
-from bukva.imaging.decode import MAX_PIXELS, array_to_grey, image_to_grey
-from bukva.runtime.files import FilePath
+from bukva.errors import InputError, UsageError, cause_of
+from bukva.imaging.decode import MAX_PIXELS, array_to_grey, frame_to_grey, image_to_grey
+from bukva.messages import Message
+from bukva.runtime.files import FilePath, file_identity
 
 Source = FilePath | bytes | Image.Image | NDArray[Any]
+Pages = tuple[int, Callable[[int], Bytes]]
 
 SUFFIXES = frozenset(
     f".{suffix}"
     for suffix in "png jpg jpeg jpe jfif tif tiff bmp gif webp heic heif avif jp2 pbm pgm ppm pnm pdf".split()  # noqa: SIM905
 )
 # Pillow knows other formats too, and runs an outside program for some of them.
-_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000", "AVIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_PDF_MARK, _HEAD = b"%PDF-", 1024  # bytes at a file's start in which viewers look for the mark
 
 # Our own pixel limit applies, and damaged metadata is no reason to alarm the user.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -65,21 +68,32 @@ def load_page(source: Source, number: int = 1, name: str | None = None) -> Page:
     name = name or source_name(source)
     with opened(source, name) as (count, load):
         if not 1 <= number <= count:
-            raise InputError(name, f"there is no page {number}")
+            raise InputError(name, Message("pictures.no_page", page=number))
         return Page(name, number, load(number - 1))
 
 
 @contextmanager
-def opened(source: Source, name: str | None = None) -> Iterator[tuple[int, Callable[[int], Bytes]]]:
+def opened(source: Source, name: str | None = None) -> Iterator[Pages]:
     """The number of pages, and a function from a page's index, counted from 0, to its pixels."""
-    file = name or source_name(source)
-    with _opened(source, file) as (count, decode):
+    if not isinstance(source, (str, bytes, os.PathLike, np.ndarray, Image.Image)):
+        raise UsageError(Message("pictures.wrong_source", type=type(source).__name__))
 
-        def load(index: int) -> Bytes:
-            with _named_errors(file, f"page {index + 1}: " if count > 1 else ""):
-                return decode(index)
+    def load(index: int) -> Bytes:
+        try:
+            return decode(index)
+        except Exception as error:
+            raise _named(error, name or source_name(source), index + 1 if count > 1 else None) from error
 
+    streams: list[BinaryIO] = []
+    try:
+        try:
+            count, decode = _open(source, streams)
+        except Exception as error:
+            raise _named(error, name or source_name(source)) from error
         yield count, load
+    finally:
+        for stream in streams:
+            stream.close()
 
 
 def is_picture_name(name: str) -> bool:
@@ -95,89 +109,95 @@ def natural_order(name: str) -> list[str | int]:
 
 def find_images(paths: Iterable[FilePath]) -> Iterator[Path]:
     """Each file as given, and the pictures under each folder. A folder with none is yielded itself."""
+    return map(Path, find_names(paths))
+
+
+def find_names(paths: Iterable[FilePath]) -> Iterator[str]:
+    """`find_images` as plain strings, which is several times quicker."""
     for path in map(Path, paths):
         found = False
-        for folder, folders, names in os.walk(path):
-            folders[:] = sorted((name for name in folders if not name.startswith(".")), key=natural_order)
-            parent = Path(folder)
-            for name in sorted(filter(is_picture_name, names), key=natural_order):
+        if os.path.isdir(path):  # noqa: PTH112
+            # A link to a folder above this one is a loop, not a request to read all that lies there.
+            for name in _walk(path, set(map(file_identity, path.resolve().parents))):
                 found = True
-                yield parent / name
+                yield name
         if not found:
-            yield path
+            yield str(path)
 
 
-@contextmanager
-def _named_errors(name: str, where: str = "") -> Iterator[None]:
-    try:
-        yield
-    except UnidentifiedImageError as error:
-        raise InputError(name, "not an image or a PDF, or its header is damaged") from error
-    except Image.DecompressionBombError as error:
-        raise InputError(name, f"past the limit of {MAX_PIXELS // 10**6} megapixels") from error
-    except Exception as error:  # decoders raise nearly every type for a damaged file
-        plain = isinstance(error, ValueError) or getattr(error, "strerror", None)
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(
-            name, f"{where}{cause}" if plain else f"{where}cannot be decoded: {cause}"
-        ) from error
+def _walk(top: Path, seen: set[object]) -> Iterator[str]:
+    """The pictures under `top`, through links, in each folder once; and the folders that cannot be listed."""
+    refused: list[OSError] = []
+    for folder, folders, names in os.walk(top, onerror=refused.append, followlinks=True):
+        if (identity := file_identity(folder)) in seen:
+            folders.clear()
+            continue
+        seen.add(identity)
+        folders[:] = sorted((name for name in folders if not name.startswith(".")), key=natural_order)
+        prefix = str(Path(folder, "_"))[:-1]
+        yield from (prefix + name for name in sorted(filter(is_picture_name, names), key=natural_order))
+    yield from (str(Path(error.filename)) for error in refused)
 
 
-@contextmanager
-def _opened(source: Source, name: str) -> Iterator[tuple[int, Callable[[int], Bytes]]]:
-    if isinstance(source, np.ndarray):
-        yield 1, lambda _: array_to_grey(source)
-    elif isinstance(source, Image.Image):
-        yield 1, lambda _: image_to_grey(source)
-    elif isinstance(source, str | os.PathLike | bytes):
-        with _named_errors(name):
-            if not isinstance(source, bytes) and os.path.isdir(source):  # noqa: PTH112
-                raise ValueError("a folder with no pictures" if _is_bare(source) else "a folder, not a file")
-            stream = io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: SIM115, PTH123
-        with stream:
-            with _named_errors(name):
-                pages = _open_stream(stream, source)
-            yield pages
+def _named(error: Exception, file: str, page: int | None = None) -> InputError:
+    """Any decoder's error as one of ours: they raise nearly every type for a damaged file."""
+    if isinstance(error, UnidentifiedImageError):
+        cause: str = Message("pictures.not_a_picture")
+    elif isinstance(error, Image.DecompressionBombError):
+        cause = Message("pictures.past_limit", limit=MAX_PIXELS // 10**6)
+    elif isinstance(error, MemoryError):
+        cause = Message("pictures.no_memory")
+    elif getattr(error, "errno", None) or (error.args and isinstance(error.args[0], Message)):
+        cause = cause_of(error)
+    elif "truncated" in str(error).lower():
+        cause = Message("pictures.truncated")
     else:
-        raise UsageError(f"expected a path, bytes, a PIL image or an array, not {type(source).__name__}")
+        cause = Message("pictures.undecodable", detail=" ".join(str(error).split()))
+    return InputError(file, Message("pictures.on_page", page=page, cause=cause) if page else cause)
 
 
-def _is_bare(folder: FilePath) -> bool:
-    return next(find_images([folder])) == Path(folder)
-
-
-def _open_stream(stream: BinaryIO, source: FilePath | bytes) -> tuple[int, Callable[[int], Bytes]]:
-    head = stream.read(1024)
+def _open(source: Source, closing: list[BinaryIO]) -> Pages:
+    if isinstance(source, np.ndarray):
+        return 1, lambda _: array_to_grey(source)
+    if isinstance(source, Image.Image):
+        return 1, lambda _: image_to_grey(source)
+    try:
+        stream = io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: SIM115, PTH123
+    except OSError:
+        if isinstance(source, bytes) or not Path(source).is_dir():
+            raise
+        os.scandir(source).close()  # one that cannot be listed says why
+        bare = next(find_images([source])) == Path(source)
+        raise ValueError(Message("pictures.bare_folder") if bare else Message("pictures.folder")) from None
+    closing.append(stream)
+    head = stream.read(_HEAD)
     if not head:
-        raise ValueError("the file is empty")
-    if head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"%PDF-"):
-        from bukva.imaging.pdf import PdfPages
+        raise ValueError(Message("pictures.empty"))
+    if not head.startswith(_PDF_MARK):
+        try:
+            return _open_picture(stream, head)
+        except UnidentifiedImageError:
+            if _PDF_MARK not in head:  # viewers allow a mail's or a server's header before it
+                raise
+    from bukva.imaging.pdf import PdfPages
 
-        pdf = PdfPages(source if isinstance(source, bytes) else Path(source))
-        return pdf.count, pdf.load
+    pdf = PdfPages(source if isinstance(source, bytes) else Path(source))
+    return pdf.count, pdf.load
+
+
+def _open_picture(stream: BinaryIO, head: bytes) -> Pages:
     if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS:
-        import pi_heif
+        import pillow_heif
 
-        pi_heif.register_heif_opener()
+        pillow_heif.register_heif_opener()
         image = Image.open(stream, formats=("HEIF", "AVIF"))
+    elif head[:2] in (b"II", b"MM"):
+        from bukva.imaging.tiff import TiffPages
+
+        tiff = TiffPages(stream)
+        return tiff.count, tiff.load
     else:
         image = Image.open(stream, formats=_FORMATS)
     if image.mode == "RGB":
         image.draft("L", None)  # a JPEG then skips its colour planes
-
-    def load(index: int) -> Bytes:
-        if image.format != "TIFF":
-            return image_to_grey(image)
-        image.seek(index)
-        return _with_square_pixels(image_to_grey(image), image.info.get("dpi", (1, 1)))
-
-    # Frames of other formats are animation, previews or depth maps.
-    return getattr(image, "n_frames", 1) if image.format == "TIFF" else 1, load
-
-
-def _with_square_pixels(grey: Bytes, dpi: tuple[float, float]) -> Bytes:
-    """A standard fax has half as many rows an inch as columns."""
-    across, down = map(float, dpi)
-    if not (down > 0 and 1.5 < across / down < 2.5):
-        return grey
-    return np.array(Image.fromarray(grey).resize((grey.shape[1], round(grey.shape[0] * across / down))))
+    return 1, lambda _: frame_to_grey(image)  # further frames are animation, previews or depth maps

@@ -9,6 +9,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+from bukva.messages import Message
 from bukva.runtime import announce
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -25,9 +26,7 @@ _OPTIONS = {
 class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, compilation: Any) -> None:
         if compilation.data["dispatcher"].py_func.__module__.startswith("bukva."):
-            announce.once(
-                "bukva: compiling for this processor; this takes some seconds, and is done only once"
-            )
+            announce.once(Message("runtime.compiling"))
 
     def on_end(self, compilation: Any) -> None:
         pass
@@ -37,17 +36,29 @@ event.register("numba:compile", _Announcer())
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, less its import of the whole compiler and SciPy, which is a third of a short run."""
+    """Numba's cache, less its import of the whole compiler, which is a third of a short run.
+
+    It only saves time, so a file of it that is damaged or cannot be written costs no more than compiling.
+    """
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
+        with suppress(Exception):  # unpickling raises many types
             return self._load_overload(signature, context)
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            try:
+                self._cache_file._load_index()
+            except Exception:
+                self.flush()  # writes an empty index
+            self._save_overload(signature, compiled)
 
 
 def _cached(function: Function, **options: Any) -> Function:
     compiled = numba.njit(**_OPTIONS, **options)(function)
-    with suppress(RuntimeError):  # neither the package's folder nor the user's cache is writable
+    with suppress(RuntimeError, OSError):  # neither the package's folder nor the user's cache is writable
         compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 

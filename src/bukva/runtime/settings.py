@@ -1,10 +1,12 @@
 """TOML into typed settings."""
 
+import re
 from typing import Any, TypeVar
 
 import msgspec
 
 from bukva.errors import InputError
+from bukva.messages import Message
 
 Settings = TypeVar("Settings")
 # The keys of recipes and templates whose values are fixed words, which may be typed in any case.
@@ -16,10 +18,26 @@ def parse_toml(text: str, kind: type[Settings], name: object) -> Settings:
     try:
         return msgspec.convert(_lowered(msgspec.toml.decode(text)), kind)
     except msgspec.ValidationError as error:
-        cause = str(error).replace("Object contains unknown field", "unknown key").replace("`$.", "`")
-        raise InputError(name, cause.replace("Object missing required field", "missing key")) from error
+        raise InputError(name, validation_cause(error)) from error
     except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(name, f"not valid TOML: {error}") from error
+        if line := re.search(r"at line (\d+)", str(error)):
+            raise InputError(name, Message("runtime.not_toml_at", detail=error, line=line[1])) from error
+        raise InputError(name, Message("runtime.not_toml", detail=error)) from error
+
+
+def validation_cause(error: msgspec.ValidationError) -> Message:
+    """What msgspec found wrong and where, or the message that a `__post_init__` raised."""
+    detail, _, place = str(error).partition(" - at `$")
+    key = detail.partition("`")[2].removesuffix("`")
+    if error.__cause__ and error.__cause__.args and isinstance(error.__cause__.args[0], Message):
+        cause = error.__cause__.args[0]
+    elif detail.startswith("Object contains unknown field"):
+        cause = Message("runtime.unknown_key", key=key)
+    elif detail.startswith("Object missing required field"):
+        cause = Message("runtime.missing_key", key=key)
+    else:
+        cause = Message("runtime.wrong_value", detail=detail)
+    return Message("runtime.at_key", cause=cause, key=place.strip(".`")) if place else cause
 
 
 def _lowered(value: Any, key: str = "") -> Any:

@@ -5,16 +5,24 @@ the marks, the title and the labels stay where they are.
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import cycle, islice
 
+import numpy as np
+from PIL import Image
 from reportlab.lib.units import mm
+from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from bukva.alphabet import DIGITS, LETTERS
-from bukva.errors import InputError
-from bukva.forms.template import MAX_PAGES, Field, Template
+from bukva.arrays import Flags
+from bukva.errors import InputError, UsageError
+from bukva.forms.codes import MAX_COPIES, code_modules, new_copy_code, room_for_code
+from bukva.forms.template import MAX_PAGES, Field, Rectangle, Template
+from bukva.imaging.files import open_pages
+from bukva.messages import Message
 from bukva.resources import FONT
 
 MARK = 4.5  # mm, the side of an alignment mark
@@ -24,34 +32,70 @@ BORDER_WIDTH = 0.2  # mm
 BORDER_GREY = 0.45  # lighter than a pen, so strokes show through; dark enough for a fax
 LABEL_SIZE = 3.4  # mm, the font's size
 _ADVICE = "Пишите печатными заглавными буквами, по одному знаку в клетке. Образец:"
+_ADVICE_WITHOUT_CELLS: tuple[tuple[str, Callable[[Field], bool]], ...] = (
+    ("Пишите печатными буквами.", lambda field: field.free),
+    ("Выбранный ответ закрасьте.", lambda field: field.shape == "round" or bool(field.bubbles)),
+    ("Нужное слово подчеркните.", lambda field: field.shape == "word"),
+)
 
 Bounds = tuple[float, float, float, float]  # left, top, right, bottom in mm
 
 
-def blank_pdf(template: Template) -> bytes:
-    """The blank form, a PDF page for each of its pages."""
-    return draw_blank(template)[0]
+def blank_pdf(template: Template, copies: int | None = None) -> bytes:
+    """The blank form, a PDF page for each of its pages; or so many `copies`, each with a code of its own."""
+    if copies is None:
+        return draw_blank(template)[0]
+    if not 1 <= copies <= MAX_COPIES:
+        raise UsageError(Message("printing.copies", limit=MAX_COPIES))
+    canvas, rooms = _new_canvas(template), []
+    pages = (page for source in template.background or [blank_pdf(template)] for page in open_pages(source))
+    for number, page in enumerate(islice(pages, MAX_PAGES), 1):
+        rooms.append(room_for_code(page.grey, template, number))
+        canvas.beginForm(f"page{number}")  # stored once, however many copies show it
+        if template.background:
+            canvas.drawImage(ImageReader(Image.fromarray(page.grey)), 0, 0, *np.multiply(template.size, mm))
+        else:
+            _Page(canvas, template, number).draw()
+        canvas.endForm()
+    for copy in range(1, copies + 1):
+        code = new_copy_code()
+        for number, room in enumerate(rooms, 1):
+            canvas.doForm(f"page{number}")
+            _draw_code(canvas, code_modules(code, number), f"Экз. {copy}", room, template.size[1])
+            canvas.showPage()
+    return bytes(canvas.getpdfdata())
 
 
 def draw_blank(template: Template) -> tuple[bytes, list[Bounds | None]]:
     """The PDF, and where the title is on each page."""
+    canvas, titles = _new_canvas(template), []
+    for number in range(1, template.pages + 1):
+        titles.append(_Page(canvas, template, number).draw())
+        canvas.showPage()
+    return bytes(canvas.getpdfdata()), titles
+
+
+def _new_canvas(template: Template) -> Canvas:
     if "bukva" not in pdfmetrics.getRegisteredFontNames():
         pdfmetrics.registerFont(TTFont("bukva", str(FONT)))
-    stream = io.BytesIO()
     size = (template.size[0] * mm, template.size[1] * mm)
-    canvas = Canvas(stream, size, invariant=True, initialFontName="bukva")
+    canvas = Canvas(io.BytesIO(), size, invariant=True, initialFontName="bukva")
     canvas.setTitle(template.title)
     canvas.setViewerPreference("PrintScaling", "None")
-    titles = []
-    for number in range(1, template.pages + 1):
-        page = _Page(canvas, template, number)
-        page.draw_marks()
-        for field in page.fields:
-            page.draw_field(field)
-        titles.append(page.draw_heading())
-        canvas.showPage()
-    canvas.save()
-    return stream.getvalue(), titles
+    return canvas
+
+
+def _draw_code(canvas: Canvas, modules: Flags, caption: str, room: Rectangle, page_height: float) -> None:
+    """The QR code across the top of `room`, and below it the copy's number, by which people sort its pages."""
+    x, y, side, height = room
+    canvas.scale(mm, mm)
+    canvas.setFont("bukva", 2.8)
+    canvas.drawCentredString(x + side / 2, page_height - y - height, caption)
+    canvas.translate(x, page_height - y)
+    canvas.scale(side / len(modules), -side / len(modules))
+    # One path of all the dark runs: squares filled one by one show seams.
+    ends = np.argwhere(np.diff(modules, axis=1, prepend=False, append=False)).reshape(-1, 4).tolist()
+    canvas.addLiteral(" ".join(f"{start} {row} {stop - start} 1 re" for row, start, _, stop in ends) + " f")
 
 
 def _meet(one: Bounds, other: Bounds) -> bool:
@@ -74,6 +118,14 @@ class _Page:
         canvas.setLineWidth(BORDER_WIDTH)
         canvas.setStrokeGray(BORDER_GREY)
 
+    def draw(self) -> Bounds | None:
+        """Draw it all, and tell where the title is."""
+        self.draw_marks()
+        for field in self.fields:
+            self.draw_cells(field)
+            self.draw_label(field)
+        return self.draw_heading()
+
     def draw_marks(self) -> None:
         """Eight squares that no turn maps onto themselves, and a bar whose place tells the page."""
         left, right = MARK_INSET, self.width - MARK_INSET - MARK
@@ -87,24 +139,39 @@ class _Page:
             clear = (x - 0.5, y - 0.5, x + width + 0.5, y + height + 0.5)
             for field in self.fields:
                 if _meet(clear, field.bounds):
-                    cause = (
-                        f"field {field.name!r} overlaps an alignment mark: keep 15 mm from the page's edges"
-                    )
-                    raise InputError(self.template.file, cause)
+                    raise InputError(self.template.file, Message("printing.over_mark", name=field.name))
             self.canvas.rect(x, self.height - y - height, width, height, stroke=0, fill=1)
             self.taken.append(clear)
 
-    def draw_field(self, field: Field) -> None:
+    def draw_cells(self, field: Field) -> None:
         for x, y, width, height in field.cells:
-            self.canvas.rect(x, self.height - y - height, width, height)
-        left, top, right, _ = field.bounds
-        middle = top + field.cells[0][3] / 2
-        if field.type == "choice":
-            for (x, y, width, height), name in zip(field.cells, field.one_of, strict=True):
-                level = y + height / 2
-                spots = [(x + width + 1.5, level, 0.0), (x + width / 2, y + height + 2.8, 0.5)]
-                crowded = len(field.cells) > 1 and 0 < field.cells[1][0] - left < width + 4 + _width(name, 3)
+            low = self.height - y - height
+            if field.shape == "round":
+                self.canvas.ellipse(x, low, x + width, low + height)
+            elif field.shape == "box":
+                self.canvas.rect(x, low, width, height)
+            for rule in range(0 if field.shape == "line" else 1, field.lines):
+                level = low + rule * height / field.lines
+                self.canvas.line(x, level, x + width, level)
+        names = field.one_of if field.type == "choice" else [field.label] * (field.shape == "word")
+        within = field.shape == "round" and all(len(name) <= 2 for name in names)
+        for cell, name in zip(field.cells, cycle(field.bubbles or names), strict=False):
+            if field.shape == "word":
+                self.write_within(name, cell, 0.75, 0)
+            elif field.bubbles or within:
+                self.write_within(name, cell, 0.62, BORDER_GREY)
+            else:
+                x, y, width, height = cell
+                spots = [(x + width + 1.5, y + height / 2, 0.0), (x + width / 2, y + height + 2.8, 0.5)]
+                pitch = field.cells[1][0] - field.cells[0][0] if len(field.cells) > 1 else 0
+                crowded = 0 < pitch < width + 4 + _width(name, 3)
                 self.write(name, 3, [*spots[crowded:], (x + width / 2, y - 2.6, 0.5)])
+
+    def draw_label(self, field: Field) -> None:
+        if field.type == "checkbox" and field.shape == "word":  # its label is the word
+            return
+        left, top, right, _ = field.bounds
+        middle = top + field.cells[0][3] / 2 / field.lines
         above, before, after = (left, top - 3, 0.0), (left - 2, middle, 1.0), (right + 2, middle, 0.0)
         spots = [after, before, above] if field.type == "checkbox" else [above, before, after]
         numbered = field.label.rpartition(" ")[2].isdigit() and field.name.rpartition("_")[2].isdigit()
@@ -117,6 +184,11 @@ class _Page:
             self.write(folio, LABEL_SIZE, [(self.width - MARGIN, y, 1) for y in (12, self.height - 8)])
         places = (29, self.height - 30, self.height - 17)
         free = [y for y in places if self._is_free((MARGIN, y - 2, self.width - MARGIN, y + 7.5))][:1]
+        fields = self.template.fields
+        if not any(field.shape == "box" and not (field.free or field.bubbles) for field in fields):
+            advice = (words for words, suits in _ADVICE_WITHOUT_CELLS if any(map(suits, fields)))
+            self.write(" ".join(advice), 3, [(MARGIN, y, 0) for y in free])
+            return title
         self.write(_ADVICE, 3, [(MARGIN, y, 0) for y in free])
         samples = " ".join(LETTERS + DIGITS)
         self.write(samples, 4.4, [(MARGIN, y + 5, 0) for y in (*free, self.height - 14)])
@@ -136,6 +208,15 @@ class _Page:
                     self.taken.append(bounds)
                     return bounds
         return None
+
+    def write_within(self, text: str, cell: Rectangle, share: float, grey: float) -> None:
+        """Write in the middle of a cell, in a size that is this `share` of its height, or as large as fits."""
+        x, y, width, height = cell
+        size = min(share * height, 0.9 * width / max(_width(text, 1), 0.1))
+        self.canvas.setFont("bukva", size)
+        self.canvas.setFillGray(grey)
+        self.canvas.drawCentredString(x + width / 2, self.height - y - height / 2 - 0.35 * size, text)
+        self.canvas.setFillGray(0)
 
     def _is_free(self, bounds: Bounds) -> bool:
         left, top, right, bottom = bounds

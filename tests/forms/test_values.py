@@ -1,49 +1,79 @@
-import numpy as np
+import datetime
+
 import pytest
 
-import bukva
-from bukva.forms.decode import Decoder
+from bukva.errors import UsageError
 from bukva.forms.template import Field
-from bukva.forms.values import BrokenRule, parse_typed
-from bukva.layout.cells import Cells
+from bukva.forms.values import BrokenRule, broken_rule, names_of, parse_typed, value_of, written_form
+from bukva.messages import code_of
 
 
-def decode(kind, characters, **rules):
-    """Read cells whose scores are given: a character, or a dictionary of characters and their chances."""
-    model, count = bukva.Model.bundled(), len(characters)
-    scores = np.full((count, len(model.outputs)), 1e-7)
-    for row, chances in zip(scores, characters, strict=True):
-        for label, chance in ({chances: 1} if isinstance(chances, str) else chances).items():
-            row[model.outputs.index(label)] = chance
-    boxes, no, zeros = np.tile((0, 0, 40, 50), (count, 1)), np.zeros(count, bool), np.zeros(count)
-    cells = Cells([], boxes, no, no, no, np.zeros((count, 3)), zeros)
-    return Decoder(Field("f", kind, ((0, 0, 6, 8),), **rules), model, 0.85).read(cells, scores, range(count))
+def field(kind, cells=0, name="f", **rules):
+    return Field(name, kind, ((0, 0, 6, 8),) * cells, **rules)
 
 
-def test_a_check_digit_picks_a_close_second_reading():
-    reading = decode("inn", [{"6": 0.6, "5": 0.4}, *"00100732259"])
-    assert (reading.value, reading.doubtful) == ("500100732259", False)
+@pytest.mark.parametrize(
+    ("kind", "writings", "value"),
+    [
+        ("date", "14.03.88|14/03/1988|14 03 1988|140388|14031988|14.3.88Г.|14-03-1988 Г|14,03,88", "1988-03-14"),
+        ("date", "4.3.1988|04 МАРТА 1988 ГОДА|1988-03-04|0403 1988", "1988-03-04"),
+        ("phone", "+7 (916) 123-45-67|+79161234567|+7 916 123 45 67|(+7) 916-1234567", "+79161234567"),
+        ("phone", "8(4852)12-34-56|8 4852 123456", "84852123456"),
+        ("phone", "2-14-35", "21435"),
+        ("email", "A.IVANOV_7@MAIL.RU|A.IVANOV_7 @ MAIL. RU", "a.ivanov_7@mail.ru"),
+        ("surname", "РИМСКИЙ-КОРСАКОВ", "РИМСКИЙ-КОРСАКОВ"),
+        ("patronymic", "АЛИ ОГЛЫ", "АЛИ ОГЛЫ"),
+        ("latin", "HAS BEEN", "HAS BEEN"),
+        ("snils", "00100199812", "00100199812"),
+    ],
+)
+def test_each_way_of_writing_gives_one_value(kind, writings, value):
+    for written in (*writings.split("|"), written_form(field(kind), value)):
+        assert (broken_rule(field(kind), written), value_of(field(kind), written)) == ("", value)
 
 
-def test_a_check_digit_does_not_pick_a_distant_one():
-    reading = decode("inn", [{"6": 0.99, "5": 0.01}, *"00100732259"])
-    assert (reading.value, reading.reason) == ("600100732259", "wrong check digit")
+@pytest.mark.parametrize(
+    ("kind", "written", "rule"),
+    [
+        ("date", "1403198", "not_date"),
+        ("date", "31.04.88", "unreal_date"),
+        ("date", "14.03.1788", "unreal_date"),
+        ("inn", "0" * 10, "zeros"),
+        ("inn", "0" * 12, "zeros"),
+        ("snils", "0" * 11, "zeros"),
+        ("snils", "00100199912", "check_digit"),
+        ("phone", "+7 916 123 45 6", "not_phone"),
+        ("phone", "8916123456", "not_phone"),
+        ("phone", "8(9161234567", "not_phone"),
+        ("email", "IVANOV@MAIL", "not_email"),
+        ("email", "IVANOV@MАIL.RU", "not_email"),
+        ("surname", "ИВАНOВ", "not_name"),
+        ("first_name", "ЬОРИС", "not_name"),
+        ("latin", "BОX", "not_latin"),
+    ],
+)
+def test_rules_are_named(kind, written, rule):
+    assert code_of(broken_rule(field(kind), written)) == f"values.{rule}"
 
 
-def test_two_valid_readings_leave_doubt():
-    assert decode("date", [*"0", {"1": 0.55, "7": 0.45}, *"011990"]).doubtful
-    assert decode("date", [{"7": 0.55, "1": 0.45}, *"1011990"]).value == "1990-01-11"
+def test_a_short_year_is_at_most_ten_years_ahead_and_a_birth_is_past():
+    now = datetime.date.today().year
+
+    def year(of, ahead):
+        return int(value_of(of, f"1.1.{(now + ahead) % 100:02}")[:4]) - now
+
+    assert [year(field("date"), ahead) for ahead in (0, 10, 11)] == [0, 10, -89]
+    assert [year(field("date", label="Дата рождения"), ahead) for ahead in (0, 1)] == [0, -99]
 
 
-def test_a_list_and_a_pattern_steer():
-    assert decode("letters", ["Д", {"Л": 0.7, "А": 0.3}], one_of=("ДА", "НЕТ")).value == "ДА"
-    reading = decode("text", [*"03", {"Б": 0.9, "6": 0.1}, *"ОЗ"], pattern="[А-Я]{2}[0-9]{3}")
-    assert (reading.value, reading.doubtful) == ("ОЗ603", False)
+def test_half_a_year_in_the_cells_for_a_whole_one_is_doubtful():
+    assert broken_rule(field("date", 8), "140319")
+    assert not broken_rule(field("date", 6), "140319")
 
 
-def test_a_twin_follows_its_word_and_alone_is_doubtful():
-    assert [decode("text", word).value for word in ("Д0М", "1О5")] == ["ДОМ", "105"]
-    assert decode("text", "З").doubtful
+def test_a_pattern_sees_a_date_or_a_phone_with_or_without_its_signs():
+    assert not broken_rule(field("date", pattern="[0-9]{4}19[0-9]{2}"), "4.3.88")
+    assert not broken_rule(field("phone", pattern="[0-9]{3}"), "1-12")
 
 
 @pytest.mark.parametrize(
@@ -51,32 +81,73 @@ def test_a_twin_follows_its_word_and_alone_is_doubtful():
     [
         *(
             ("date", typed, "2024-02-01")
-            for typed in (
-                "1.2.2024",
-                "01/02/2024",
-                "2024-02-01",
-                "01022024",
-                "1 февраля 2024 г.",
-                "Feb 1, 2024",
-            )
+            for typed in ("1.2.24", "01/02/2024", "2024-02-01", "01022024", "1 февраля 2024 г.", "Feb 1, 2024")
         ),
         ("date", "9 мая 1945 года", "1945-05-09"),
+        ("date", "9 May 1945", "1945-05-09"),
         ("number", "−1 200.50", "-1200,50"),
+        ("number", "2ю5", "2,5"),
         ("snils", "112-233-445 95", "11223344595"),
         ("letters", "  aнна  мария ", "АННА МАРИЯ"),
+        ("latin", "bоx", "BOX"),
+        ("email", "Ivanov@Mail.ru", "ivanov@mail.ru"),
+        ("phone", "8 (916) 123.45.67", "89161234567"),
+        ("text", "box 42 taxi", "BOX 42 TAXI"),
+        ("text", "мирa 5a", "МИРА 5А"),
+        ("text", "II-МЮ № 715330", "II-МЮ № 715330"),
+        ("barcode", "https://a.example/Ab", "https://a.example/Ab"),
         ("checkbox", "Да", True),
         ("checkbox", False, False),
+        ("signature", "да", True),
         ("digits", "", ""),
     ],
 )
 def test_typed_values_are_normalised(kind, typed, value):
-    assert parse_typed(Field("f", kind, ()), typed) == value
+    assert parse_typed(field(kind), typed) == value
 
 
 @pytest.mark.parametrize(
     ("kind", "typed"),
-    [("date", "1.2.24"), ("date", "30.02.2024"), ("inn", "7707083894"), ("digits", "12а"), ("letters", "А1")],
+    [("date", "30.02.2024"), ("inn", "7707083894"), ("digits", "12а"), ("letters", "А1"), ("text", "vbhf 5")],
 )
 def test_typed_values_are_checked(kind, typed):
     with pytest.raises(BrokenRule):
-        parse_typed(Field("f", kind, ()), typed)
+        parse_typed(field(kind), typed)
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "said"),
+    [
+        ("surname", "Bdfyjd", "ИВАНОВ"),
+        ("surname", "Ctkby", "СЕЛИН"),
+        ("letters", "Иваyjd", "ИВАНОВ"),
+        ("first_name", "K.,f", "ЛЮБА"),
+        ("latin", "вщп", "DOG"),
+        ("text", "миhf", "mixes"),
+    ],
+)
+def test_the_wrong_layout_cannot_be_saved_even_by_force(kind, typed, said):
+    with pytest.raises(UsageError, match=said) as refusal:
+        parse_typed(field(kind), typed)
+    assert not isinstance(refusal.value, BrokenRule)
+
+
+def test_a_list_or_a_pattern_says_which_script_was_meant():
+    assert parse_typed(field("letters", one_of=("КАЗАНЬ", "ОРЁЛ")), "rfpfym") == "КАЗАНЬ"
+    assert parse_typed(field("text", pattern="[А-Я][0-9]{3}[А-Я]{2}"), "a123yx") == "А123УХ"
+    assert parse_typed(field("text", pattern="[A-Z]{2}[0-9]"), "ab1") == "AB1"
+    assert parse_typed(field("text", pattern="[IVX]+[А-Я]{2}"), "XIМЮ") == "XIМЮ"
+    latin = field("choice", one_of=tuple("ABCD"))
+    assert [parse_typed(latin, typed) for typed in "aаифb"] == list("AABAB")
+    with pytest.raises(UsageError, match="B or D"):
+        parse_typed(latin, "в")
+
+
+def test_several_choices_are_typed_in_any_way():
+    letters = field("choice", one_of=tuple("ABCD"), multiple=True)
+    assert {parse_typed(letters, typed) for typed in ("cb", "B, C", "c;b", "B C")} == {"B, C"}
+    words = field("choice", one_of=("да", "да, но редко", "нет"), multiple=True)
+    assert names_of(words, parse_typed(words, "нет, Да, но редко")) == ["да, но редко", "нет"]
+    for each, typed in ((letters, "BZ"), (field("choice", one_of=tuple("ABCD")), "BC")):
+        with pytest.raises(BrokenRule):
+            parse_typed(each, typed)

@@ -2,26 +2,50 @@
 
 import datetime
 import re
+from collections.abc import Iterable
 
 import regex
 from stdnum.ru import inn
 
+from bukva.alphabet import composed, to_cyrillic
 from bukva.errors import UsageError
+from bukva.forms import keyboard
+from bukva.forms.dates import date_of, date_parts
 from bukva.forms.template import Field, tidy
+from bukva.messages import Message
 
-YEARS = range(1900, 2100)
 PATTERN_SECONDS = 0.05  # a pattern that backtracks for longer than this does not match
+MAX_TYPED = 1000  # characters; a line across A4 holds 40
+LAST_UNCHECKED_SNILS = 1_001_998  # the numbers up to this were issued without check digits
+NAME_TYPES = ("surname", "first_name", "patronymic")
+YES_NO_TYPES = ("checkbox", "signature")
+BETWEEN_CHOICES = ", "
+
+_NAME = r"(?![ЬЪ])[Ѐ-ӿ]+([ '-]+[Ѐ-ӿ]+)*"
 _SHAPES = {
-    "letters": (r"[^\W\d_]+([ -]+[^\W\d_]+)*", "not letters, spaces and hyphens"),
-    "digits": (r"[0-9]+", "not only digits"),
-    "number": (r"-?[0-9]+(,[0-9]+)?", "not a number"),
-    "date": (r"[0-9]{8}", "not a date of 8 digits"),
-    "inn": (r"[0-9]{10}|[0-9]{12}", "an INN has 10 or 12 digits"),
-    "snils": (r"[0-9]{11}", "a SNILS has 11 digits"),
+    kind: (re.compile(shape), Message(f"values.{rule}"))
+    for kind, shape, rule in (
+        ("letters", r"[^\W\d_]+([ -]+[^\W\d_]+)*", "not_letters"),
+        *((kind, _NAME, "not_name") for kind in NAME_TYPES),
+        ("latin", r"[A-Z]+([ '-]+[A-Z]+)*", "not_latin"),
+        ("digits", r"[0-9]+", "not_digits"),
+        ("number", r"-?[0-9]+(,[0-9]+)?", "not_number"),
+        ("inn", r"[0-9]{10}|[0-9]{12}", "inn_length"),
+        ("snils", r"[0-9]{11}", "snils_length"),
+        ("phone", r"(\+?[0-9 -]*\(|\(\+)[0-9 -]+\)[0-9 -]+|\+?[0-9 -]+", "not_phone"),
+        ("email", r"(?ai)[\w%+-]+(\.[\w%+-]+)* ?@ ?([A-Z0-9]+(-+[A-Z0-9]+)*\. ?)+[A-Z]{2,}", "not_email"),
+    )
 }
-_MONTHS = "ЯНВ|JAN ФЕВ|FEB МАР АПР|APR МАЙ|МАЯ|MAY ИЮН|JUN ИЮЛ|JUL АВГ|AUG СЕН|SEP ОКТ|OCT НОЯ|NOV ДЕК|DEC"
-_TICKED = {tidy(word) for word in ("1", "true", "yes", "y", "да", "д", "x", "v", "+", "истина", "✓")}
-_UNTICKED = {tidy(word) for word in ("", "0", "false", "no", "n", "нет", "н", "-", "ложь")}
+# Russian with its country, its area or neither; or foreign. A lost or added digit then shows.
+_PHONE = re.compile(r"(\+7|[78])[0-9]{10}|(?!89)[3489][0-9]{9}|[1-9][0-9]{4,6}|\+[1-689][0-9]{7,14}")
+_BIRTH = re.compile("рожд|rozhd|birth|born", re.IGNORECASE)
+_TICKED = {tidy(word) for word in ("1", "true", "yes", "y", "да", "д", "x", "v", "+", "истина", "✓", "lf")}
+_UNTICKED = {tidy(word) for word in ("", "0", "false", "no", "n", "нет", "н", "-", "ложь", "ytn")}
+# Made once: the decoder asks about many readings of each field.
+_REQUIRED, _NOT_DATE, _UNREAL_DATE, _SHORT_YEAR, _CHECK_DIGIT, _ZEROS, _UNLISTED = (
+    Message(f"values.{rule}")
+    for rule in ("required", "not_date", "unreal_date", "short_year", "check_digit", "zeros", "unlisted")
+)
 
 Value = str | bool
 
@@ -37,18 +61,38 @@ class BrokenRule(UsageError):
 def broken_rule(field: Field, written: str) -> str:
     """The rule that the characters `written` in the field break, or ""."""
     if not written:
-        return "required, but blank" if field.required else ""
-    shape, rule = _SHAPES.get(field.type, (".*", ""))
-    if not field.alphabet and not re.fullmatch(shape, written):
+        return _REQUIRED if field.required else ""
+    if rule := _broken_by_type(field, written):
         return rule
-    if field.type == "date" and not _date(written):
-        return "not a real date"
-    if (field.type == "inn" and not inn.is_valid(written)) or (field.type == "snils" and not _snils(written)):
-        return "wrong check digit"
-    if field.pattern and not matches(field.pattern, written):
-        return f"does not match the pattern {field.pattern}"
-    if field.one_of and _listed(field, written) is None:
-        return "not one of the allowed values"
+    if field.pattern and not any(matches(field.pattern, text) for text in {written, _bare(field, written)}):
+        return Message("values.pattern", pattern=field.pattern)
+    names = names_of(field, written) if field.type == "choice" else [written]
+    if field.one_of and any(_listed(field, name) is None for name in names):
+        return _UNLISTED
+    return ""
+
+
+def _broken_by_type(field: Field, written: str) -> str:
+    if field.type == "date":
+        if not (parts := date_parts(written)):
+            return _NOT_DATE
+        if not _date(field, written):
+            return _UNREAL_DATE
+        # In the cells of DDMMYYYY, 140319 may as well be 14.03.19.. with its end lost.
+        unfinished = len(field.cells) == 8 and parts[2] in ("19", "20") and "." not in written
+        return _SHORT_YEAR if unfinished else ""
+    if field.type not in _SHAPES:
+        return ""
+    shape, rule = _SHAPES[field.type]
+    if not field.alphabet and not shape.fullmatch(written):
+        return rule
+    if field.type == "phone" and not field.pattern and not _PHONE.fullmatch(_bare(field, written)):
+        return rule
+    if field.type in ("inn", "snils"):
+        if not written.strip("0"):
+            return _ZEROS
+        if not (inn.is_valid if field.type == "inn" else _snils)(written):
+            return _CHECK_DIGIT
     return ""
 
 
@@ -64,76 +108,147 @@ def matches(pattern: str, written: str, *, partly: bool = False) -> bool:
 
 
 def value_of(field: Field, written: str) -> str:
-    """The value to put out: a real date in ISO, a listed word as it is listed, anything else as written."""
-    if field.type == "date" and (date := _date(written)):
+    """The value to put out: a date in ISO, a phone bare, an address in small letters, a word as it is listed."""
+    if field.type == "date" and (date := _date(field, written)):
         return date.isoformat()
+    if field.type == "choice":
+        return chosen(field, [_listed(field, name) or name for name in names_of(field, written)])
+    if field.type == "email":
+        return written.replace(" ", "").lower()
+    if field.type == "phone":
+        return _bare(field, written)
     return _listed(field, written) or written
 
 
 def written_form(field: Field, value: str) -> str:
-    """The characters that stand in the cells for `value`."""
+    """Characters that give `value`: those in the cells, but for a date's or a phone's signs and short year."""
     iso = re.fullmatch(r"([0-9]{4})-([0-9]{2})-([0-9]{2})", value)
-    return "".join(reversed(iso.groups())) if iso and field.type == "date" else value
+    if iso and field.type == "date":
+        return "".join(reversed(iso.groups()))
+    return value.upper() if field.type == "email" else value
+
+
+def chosen(field: Field, names: Iterable[str]) -> str:
+    """The value of a choice in which the boxes `names` are marked."""
+    places = {name: place for place, name in enumerate(field.one_of)}
+    return BETWEEN_CHOICES.join(sorted(dict.fromkeys(names), key=lambda name: places.get(name, len(places))))
+
+
+def names_of(field: Field, value: str) -> list[str]:
+    """The boxes that a choice's value names. Of several, typed, "B, C", "B; C", "B C" and "BC" are alike."""
+    if not (value and field.multiple) or _listed(field, value):
+        return [value] if value else []
+    rest, found = tidy(value).replace("Ё", "Е"), []
+    longest_first = sorted(_spellings(field), key=len, reverse=True)  # a name may hold a comma or a space
+    while rest := rest.lstrip(",; "):
+        if (spelling := next((name for name in longest_first if rest.startswith(name)), None)) is None:
+            return [*found, rest]
+        found.append(_spellings(field)[spelling])
+        rest = rest.removeprefix(spelling)
+    return found
 
 
 def parse_typed(field: Field, typed: Value) -> Value:
-    """The value that a person means by `typed`. Raises `BrokenRule` if the field may not hold it."""
-    text = tidy(re.sub("[‐-―−]", "-", str(typed)))
-    if len(text) > 1000 or not text.isprintable():
-        raise UsageError("a value is at most 1000 printable characters")
-    if field.type == "checkbox":
-        if text not in _TICKED | _UNTICKED:
-            raise UsageError("a checkbox is yes or no")
-        if field.required and text in _UNTICKED:
-            raise BrokenRule(broken_rule(field, ""), False)
-        return text in _TICKED
-    if field.type == "date":
-        text = _typed_date(text)
-    elif field.type == "number":
-        text = text.replace(" ", "").replace(".", ",").removeprefix("+")
-    elif field.type in ("digits", "inn", "snils") and not field.alphabet:
-        text = re.sub("[ -]", "", text)
-    if rule := broken_rule(field, text):
+    """The value that a person means by `typed`.
+
+    Raises `BrokenRule` if the field may not hold it though the paper might, and `UsageError` if no paper does.
+    """
+    text = " ".join(composed(str(typed)).split())
+    if len(text) > MAX_TYPED or not text.isprintable():
+        raise UsageError(Message("values.unprintable", limit=MAX_TYPED))
+    if field.type in YES_NO_TYPES:
+        if tidy(text) not in _TICKED | _UNTICKED:
+            raise UsageError(Message("values.yes_or_no"))
+        if field.required and tidy(text) in _UNTICKED:
+            raise BrokenRule(_REQUIRED, False)
+        return tidy(text) in _TICKED
+    if field.type != "barcode":
+        text = _in_its_script(field, _as_written(field, text))
+    rule = broken_rule(field, text)
+    if rule and rule != _SHORT_YEAR:
         raise BrokenRule(rule, value_of(field, text))
     return value_of(field, text)
 
 
-def _typed_date(text: str) -> str:
-    """DDMMYYYY from 1.2.2024, 01/02/2024, 2024-02-01 or 1 февраля 2024 г. The year needs four digits."""
-    parts = re.findall(r"[0-9]+|[^\W\d_]{3,}", text.removesuffix("ГОДА"))
-    if len(parts) != 3:
+def _as_written(field: Field, typed: str) -> str:
+    """Typed text in the characters that the reader would give."""
+    text = re.sub("[‐-―−]", "-", typed.upper()).replace("’", "'")
+    if field.type == "number":
+        # The key that gives a comma or a point in one layout gives Б, Ю, ? or / in the other.
+        text = re.sub("(?<=[0-9])[БЮ?](?=[0-9])|[.]", ",", text.replace(" ", "")).removeprefix("+")
+    elif field.type in ("digits", "inn", "snils") and not field.alphabet:
+        text = re.sub("[ -]", "", text)
+    elif field.type == "phone":
+        text = text.replace(".", " ")
+    return text
+
+
+def _in_its_script(field: Field, text: str) -> str:
+    """`text` in the script that the field wants. Raises if it was typed with the other layout on."""
+    if not (keyboard.LATIN.search(text) or keyboard.CYRILLIC.search(text) or field.one_of):
         return text
-    for number, names in enumerate(tidy(_MONTHS).split(), 1):
-        if re.match(names, parts[0]):
-            parts[:2] = parts[1], parts[0]
-        if re.match(names, parts[1]):
-            parts[1] = str(number)
-    day, month, year = reversed(parts) if len(parts[0]) == 4 else parts
-    return f"{day:0>2}{month:0>2}{year}" if len(year) == 4 else text
+    cyrillic, latin = to_cyrillic(text), keyboard.to_latin(text)
+    russian, english = keyboard.on_russian_layout(text), keyboard.on_english_layout(text)
+    if field.one_of or field.pattern:  # the rule says what was meant
+        alike = [each for each in (text, cyrillic, latin) if not broken_rule(field, each)]
+        slips = [each for each in (russian, english) if each != text and not broken_rule(field, each)]
+        if field.one_of and alike and slips and text not in field.one_of:
+            meant = dict.fromkeys(value_of(field, each) for each in (alike[0], slips[0]))
+            if len(meant) > 1:
+                raise UsageError(Message("values.either_layout", **dict(zip("ab", meant, strict=True))))
+        if field.one_of and (alike or slips):
+            return (alike or slips)[0]
+        if alike and text not in alike:
+            return alike[0]
+        if alike and keyboard.in_one_script(text) is None and broken_rule(field, russian):
+            return text
+    if field.type in ("latin", "email") or field.alphabet.lower() == "latin":
+        if keyboard.CYRILLIC.search(latin) or not keyboard.LATIN.search(text):
+            raise UsageError(Message("values.russian_layout", meant=english))
+        return latin
+    if field.type in (*NAME_TYPES, "letters"):
+        # Of look-alikes alone, CTKBY is СЕЛИН with the English layout on, and not СТКВУ.
+        all_latin = len(keyboard.LATIN.findall(text)) > 1 and not keyboard.CYRILLIC.search(text)
+        if all_latin or keyboard.LATIN.search(cyrillic):
+            raise UsageError(Message("values.english_layout", meant=russian))
+        return cyrillic
+    if (settled := keyboard.in_one_script(text)) is None:
+        raise UsageError(Message("values.mixed_script"))
+    if field.type == "text" and keyboard.seems_russian(text):
+        raise BrokenRule(Message("values.english_layout", meant=russian), settled)
+    return text if field.type == "date" and date_parts(text) else settled
 
 
-def _date(written: str) -> datetime.date | None:
-    if not (re.fullmatch("[0-9]{8}", written) and int(written[4:]) in YEARS):
-        return None
-    try:
-        return datetime.date(int(written[4:]), int(written[2:4]), int(written[:2]))
-    except ValueError:
-        return None
+def _bare(field: Field, written: str) -> str:
+    """`written` without the signs that only lay a date or a phone number out."""
+    if field.type == "phone":
+        return re.sub("[ ()-]", "", written)
+    date = _date(field, written) if field.type == "date" else None
+    return f"{date:%d%m%Y}" if date else written
+
+
+def _date(field: Field, written: str) -> datetime.date | None:
+    return date_of(written, past=bool(_BIRTH.search(field.name + field.label)))
 
 
 def _snils(written: str) -> bool:
     if not re.fullmatch("[0-9]{11}", written):
         return False
     total = sum(int(digit) * (9 - place) for place, digit in enumerate(written[:9]))
-    return total % 101 % 100 == int(written[9:])
+    return int(written[:9]) <= LAST_UNCHECKED_SNILS or total % 101 % 100 == int(written[9:])
 
 
 def _listed(field: Field, written: str) -> str | None:
     """The word of `one_of` that `written` spells. People write Е for Ё."""
     if not field.one_of:
         return None
+    spellings, spelt = _spellings(field), to_cyrillic(written.upper())
+    return spellings.get(spelt) or spellings.get(spelt.replace("Ё", "Е"))
+
+
+def _spellings(field: Field) -> dict[str, str]:
     if "spellings" not in field.__dict__:  # kept on the field: hashing a long list for a cache is slow
         loose = {tidy(word).replace("Ё", "Е"): word for word in field.one_of}
         field.__dict__["spellings"] = loose | {tidy(word): word for word in field.one_of}
     spellings: dict[str, str] = field.__dict__["spellings"]
-    return spellings.get(written) or spellings.get(written.replace("Ё", "Е"))
+    return spellings

@@ -196,12 +196,8 @@ def _in_its_script(field: Field, text: str) -> str:
             meant = dict.fromkeys(value_of(field, each) for each in (alike[0], slips[0]))
             if len(meant) > 1:
                 raise UsageError(Message("values.either_layout", **dict(zip("ab", meant, strict=True))))
-        if field.one_of and (alike or slips):
+        if (field.one_of and (alike or slips)) or (alike and not slips):
             return (alike or slips)[0]
-        if alike and text not in alike:
-            return alike[0]
-        if alike and keyboard.in_one_script(text) is None and broken_rule(field, russian):
-            return text
     if field.type in ("latin", "email") or field.alphabet.lower() == "latin":
         if keyboard.CYRILLIC.search(latin) or not keyboard.LATIN.search(text):
             raise UsageError(Message("values.russian_layout", meant=english))

@@ -23,7 +23,9 @@ def test_numbers_and_dates_arrive_as_such_and_text_as_text(tmp_path):
     expected = [-12.5, datetime.datetime(1988, 3, 14), 0.5, 123456789012345, "1988-02-30"]
     assert [cell.value for cell in values[:5]] == expected
     assert values[0].number_format == "0.00"
-    assert [(cell.value, cell.data_type) for cell in (header[0], *texts)] == [(t, "s") for t in ("=a", *RISKY)]
+    assert [(cell.value, cell.data_type) for cell in (header[0], *texts)] == [
+        (t, "s") for t in ("=a", *RISKY)
+    ]
     assert (rest[0].fill.fgColor.rgb, rest[1].value, rest[3].value) == ("FFFFEB9C", True, 0.25)
 
 

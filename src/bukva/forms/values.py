@@ -11,15 +11,13 @@ from bukva.alphabet import composed, to_cyrillic
 from bukva.errors import UsageError
 from bukva.forms import keyboard
 from bukva.forms.dates import date_of, date_parts
-from bukva.forms.template import Field, tidy
+from bukva.forms.template import SEPARATOR, Field, tidy
 from bukva.messages import Message
 
 PATTERN_SECONDS = 0.05  # a pattern that backtracks for longer than this does not match
 MAX_TYPED = 1000  # characters; a line across A4 holds 40
 LAST_UNCHECKED_SNILS = 1_001_998  # the numbers up to this were issued without check digits
 NAME_TYPES = ("surname", "first_name", "patronymic")
-YES_NO_TYPES = ("checkbox", "signature")
-BETWEEN_CHOICES = ", "
 
 _NAME = r"(?![ЬЪ])[Ѐ-ӿ]+([ '-]+[Ѐ-ӿ]+)*"
 _SHAPES = {
@@ -131,7 +129,7 @@ def written_form(field: Field, value: str) -> str:
 def chosen(field: Field, names: Iterable[str]) -> str:
     """The value of a choice in which the boxes `names` are marked."""
     places = {name: place for place, name in enumerate(field.one_of)}
-    return BETWEEN_CHOICES.join(sorted(dict.fromkeys(names), key=lambda name: places.get(name, len(places))))
+    return SEPARATOR.join(sorted(dict.fromkeys(names), key=lambda name: places.get(name, len(places))))
 
 
 def names_of(field: Field, value: str) -> list[str]:
@@ -156,7 +154,7 @@ def parse_typed(field: Field, typed: Value) -> Value:
     text = " ".join(composed(str(typed)).split())
     if len(text) > MAX_TYPED or not text.isprintable():
         raise UsageError(Message("values.unprintable", limit=MAX_TYPED))
-    if field.type in YES_NO_TYPES:
+    if field.is_yes_or_no:
         if tidy(text) not in _TICKED | _UNTICKED:
             raise UsageError(Message("values.yes_or_no"))
         if field.required and tidy(text) in _UNTICKED:
@@ -198,7 +196,7 @@ def _in_its_script(field: Field, text: str) -> str:
                 raise UsageError(Message("values.either_layout", **dict(zip("ab", meant, strict=True))))
         if (field.one_of and (alike or slips)) or (alike and not slips):
             return (alike or slips)[0]
-    if field.type in ("latin", "email") or field.alphabet.lower() == "latin":
+    if field.is_latin or field.alphabet.lower() == "latin":
         if keyboard.CYRILLIC.search(latin) or not keyboard.LATIN.search(text):
             raise UsageError(Message("values.russian_layout", meant=english))
         return latin
@@ -238,6 +236,8 @@ def _listed(field: Field, written: str) -> str | None:
     """The word of `one_of` that `written` spells. People write Е for Ё."""
     if not field.one_of:
         return None
+    if field.type == "choice" and written in field.one_of:  # two boxes may differ only in case or script
+        return written
     spellings, spelt = _spellings(field), to_cyrillic(written.upper())
     return spellings.get(spelt) or spellings.get(spelt.replace("Ё", "Е"))
 

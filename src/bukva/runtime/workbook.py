@@ -170,7 +170,10 @@ class _XlsxBook:
 
     def _free_name(self, wanted: str) -> str:
         plain = " ".join(re.sub(r"[][:*?/\\'\x00-\x1f]|[^\x00-\ud7ff]", " ", wanted).split()) or "1"
-        taken = {"history", *(sheet.name.lower() for sheet in self.book.worksheets())}  # Excel keeps the first
+        taken = {
+            "history",
+            *(sheet.name.lower() for sheet in self.book.worksheets()),
+        }  # Excel keeps the first
         endings = ("", *(f" ({number})" for number in range(2, len(taken) + 2)))
         names = (plain[: MAX_NAME - len(ending)] + ending for ending in endings)
         return next(name for name in names if name.lower() not in taken)
@@ -236,7 +239,9 @@ def _number_format(cell: Cell) -> str:
         return ("0." + "0" * len(f"{content:f}".partition(".")[2])).rstrip(".")
     if isinstance(content, datetime.date):
         return "dd.mm.yyyy"
-    return "@" if isinstance(content, str) else "General"  # "@" keeps leading zeros even when a cell is edited
+    return (
+        "@" if isinstance(content, str) else "General"
+    )  # "@" keeps leading zeros even when a cell is edited
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 KINDS = ("scan", "photo", "fax")
+DESKS = ("dark", "light", "striped", "checked", "wood", "speckled")
 
 
 @dataclass(frozen=True)
@@ -20,12 +21,14 @@ class Damage:
     scale: float = 1  # of the print on its sheet
     perspective: float = 0  # the most that a corner moves, as a share of the page's width
     curl: float = 0  # millimetres by which bent paper moves the print
-    table: float = 0  # the dark surround of a photographed sheet, as a share of the page's size
+    table: float = 0  # the surround of a photographed sheet, as a share of the page's size
+    desk: str = "dark"  # what that surround is: one of DESKS
     shadow: float = 0  # share of the light lost in the darkest part
     blur: float = 0  # millimetres, standard deviation
     noise: float = 0  # grey levels, standard deviation
     bilevel: str = ""  # "dither" or "threshold"
     quality: int = 0  # of the JPEG; 0 for none
+    squash: float = 1  # resolution down the page over that across it: a half on an ordinary fax
 
 
 def random_damage(rng: np.random.Generator, kind: str | None = None, *, turn: bool = True) -> Damage:
@@ -76,6 +79,8 @@ def degrade(page: np.ndarray, damage: Damage, rng: np.random.Generator, dpi: flo
         page = cv2.GaussianBlur(page, (0, 0), damage.blur * per_mm)
     if damage.shadow:
         page = cv2.multiply(page, 1 - damage.shadow * _smooth(page.shape, rng), dtype=cv2.CV_8U)
+    if damage.squash != 1:
+        page = cv2.resize(page, None, fx=1, fy=damage.squash, interpolation=cv2.INTER_AREA)
     if damage.noise:
         page = cv2.add(page, rng.standard_normal(page.shape, np.float32) * damage.noise, dtype=cv2.CV_8U)
     if damage.bilevel == "dither":
@@ -103,8 +108,32 @@ def _placed(page: np.ndarray, damage: Damage, rng: np.random.Generator) -> np.nd
     margin = np.array([width, height]) * damage.table
     moved += rng.uniform(-1, 1, (4, 2)) * damage.perspective * width + margin
     size = np.rint(np.array([width, height]) + 2 * margin).astype(int).tolist()
-    surround = int(rng.integers(40, 170)) if damage.table else 255
-    return cv2.warpPerspective(page, cv2.getPerspectiveTransform(corners, moved), size, borderValue=surround)
+    matrix = cv2.getPerspectiveTransform(corners, moved)
+    if not damage.table:
+        return cv2.warpPerspective(page, matrix, size, borderValue=255)
+    surround = desk(damage.desk, size[::-1], rng)
+    return cv2.warpPerspective(page, matrix, size, surround, borderMode=cv2.BORDER_TRANSPARENT)
+
+
+def desk(kind: str, shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
+    """What a photographed sheet lies on: one of DESKS."""
+    if kind in ("dark", "light"):
+        return np.full(shape, rng.integers(40, 170) if kind == "dark" else rng.integers(215, 243), np.uint8)
+    side, angle = 800, rng.uniform(0, np.pi)
+    rows, columns = np.indices((side, side), np.float32)
+    along, across = (columns * np.cos(turn) + rows * np.sin(turn) for turn in (angle, angle + np.pi / 2))
+    period = rng.uniform(10, 70)
+    if kind == "striped":
+        pattern = along % period < period / 2
+    elif kind == "checked":
+        pattern = (along % period < period / 2) / 2 + (across % period < period / 2) / 2
+    elif kind == "wood":
+        pattern = rng.random(400)[(along / 3 + 12 * _smooth((side, side), rng)).astype(int) % 400]
+    else:
+        pattern = cv2.resize(rng.random((int(3 * side / period),) * 2), (side, side)) > 0.5
+    low, high = rng.uniform(30, 140), rng.uniform(160, 250)
+    square = cv2.resize((low + pattern * (high - low)).astype(np.uint8), (max(shape),) * 2)
+    return square[: shape[0], : shape[1]].copy()
 
 
 def _smooth(shape: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:

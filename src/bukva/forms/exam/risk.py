@@ -1,0 +1,47 @@
+"""How likely it is that an answer got the wrong points because it was misread.
+
+The key decides only who looks at an answer, never how it is read.
+"""
+
+from collections.abc import Iterable
+from difflib import SequenceMatcher
+
+from bukva.forms.exam.answers import Answer, symbols_of
+from bukva.forms.values import Value
+
+MAX_RISK = 0.01  # of wrong points, in an answer that nobody looks at
+# How much oftener pupils write the right answer than one given near miss of it. With three in four right,
+# this puts all wrong answers on just ten near misses, so it errs towards review of a right-looking answer.
+RIGHT_ODDS = 30
+# The share that one string has of the readings unseen, when it is one character from the reading; its square
+# for two. A character has about ten others that it could be.
+NEAR_SHARE = 0.1
+
+
+def risk(answer: Answer, value: Value, confidence: float, rivals: Iterable[tuple[Value, float]]) -> float:
+    """The chance that what is written earns other points than `value` does.
+
+    `confidence` and the `rivals` come from the ink alone; the rest of the probability is of readings unseen.
+    """
+    if not answer.rights:
+        return 0
+    seen = [(answer.points_for(each), chance) for each, chance in ((value, confidence), *rivals)]
+    unseen = max(1 - sum(chance for _, chance in seen), 0)
+    earned = seen[0][0]
+    hidden = unseen * _share_right(answer, value) if earned < answer.most and unseen else 0
+    weighed = [
+        (points, chance * (RIGHT_ODDS if points == answer.most else 1))
+        for points, chance in (*seen, (answer.most, hidden), (0, unseen - hidden))
+    ]
+    return sum(weight for points, weight in weighed if points != earned) / sum(w for _, w in weighed)
+
+
+def _share_right(answer: Answer, value: Value) -> float:
+    """Of the readings unseen, the share that would earn points."""
+    given, shares = symbols_of(answer.task, value), []
+    for right in answer.rights:
+        a, b = (sorted(each) if right.any_order else each for each in (given, right.symbols))
+        common = sum(block.size for block in SequenceMatcher(None, a, b).get_matching_blocks())
+        # Partial credit begins that much nearer.
+        shares.append(NEAR_SHARE ** max(max(len(a), len(b)) - common - len(right.points) + 1, 1))
+    return max(shares)

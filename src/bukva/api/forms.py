@@ -76,7 +76,7 @@ def read_forms(
         from bukva.api.reading import open_model
         from bukva.forms.reader import FormReader
 
-        return FormReader(form, open_model(model), min_confidence, keep_images=batch is not None)
+        return FormReader([form], open_model(model), min_confidence, keep_images=batch is not None)
 
     workers = min(jobs or cores(), 4 * cores())
     return read_records(form, make_reader, paths, batch, workers, cluster, progress or (lambda _: None))

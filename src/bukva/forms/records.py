@@ -1,4 +1,4 @@
-"""What reading forms returns, and how read pages are put together into forms."""
+"""What reading forms returns."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,10 +7,14 @@ from typing import Any, Literal
 import msgspec
 
 from bukva.forms.template import Template
+from bukva.messages import Message, code_of, from_data, to_data
 from bukva.results import Box, Character
 
 Status = Literal["ok", "review", "failed"]
-STRAY = "a faint or stray mark"  # a reason for doubt in any type of field
+STRAY = Message("batch.stray")  # a reason for doubt in any type of field
+_Rivals = tuple[tuple[str, float], ...]
+_Packed = tuple[str | bool, float, bool, Any, tuple[Character, ...], tuple[Box, ...], _Rivals, bool]
+_UNPACKER = msgspec.msgpack.Decoder(_Packed)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,44 +27,75 @@ class FieldReading:
     reason: str = ""  # why it is doubtful
     characters: tuple[Character, ...] = ()  # as written, a space for a gap: a date is DDMMYYYY here
     cells: tuple[Box, ...] = ()
+    rivals: _Rivals = ()  # other likely values, with their probabilities
+    harmless: bool = False  # it would be doubtful, but the doubt cannot change the result
 
     def to_dict(self) -> dict[str, Any]:
-        confidence = round(self.confidence, 4)
-        return {
-            "value": self.value,
-            "confidence": confidence,
-            "doubtful": self.doubtful,
-            "reason": self.reason,
-        }
+        said = {"doubtful": self.doubtful, **_said(self.reason)}
+        harmless = {"harmless": True} if self.harmless else {}
+        return {"value": self.value, "confidence": round(self.confidence, 4), **said, **harmless}
+
+    def packed(self) -> bytes:
+        """As it is sent between processes and kept in a batch store. New members go last, with a default."""
+        said = self.value, self.confidence, self.doubtful, to_data(self.reason)
+        return msgspec.msgpack.encode((*said, self.characters, self.cells, self.rivals, self.harmless))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpack, (msgspec.msgpack.encode(self),)  # ten times quicker than pickling each character
+        return unpack, (self.packed(),)  # ten times quicker than pickling each character
 
 
-def _unpack(packed: bytes) -> FieldReading:
-    return msgspec.msgpack.decode(packed, type=FieldReading)
+def unpack(packed: bytes) -> FieldReading:
+    value, confidence, doubtful, reason, *rest = _UNPACKER.decode(packed)
+    return FieldReading(value, confidence, doubtful, from_data(reason), *rest)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a page came from; `page` counts from 1."""
+
+    file: str
+    page: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"file": self.file, "page": self.page}
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """One form, or one page that failed: a row of the table. `file` and `page` are where it starts."""
+    """A row of the table: a form, a page that failed, or a copy. `file` and `page` are where it starts."""
 
     file: str
     page: int
     status: Status
     reason: str = ""
     fields: dict[str, FieldReading] = field(default_factory=dict)
+    template: int = 0  # which of the templates it belongs to
+    template_name: str = ""  # only in a mixed stack
+    pages: tuple[Place, ...] = ()  # all that the row was read from
+    blanks: tuple[Place, ...] = ()  # the blank pages that came after it; for the first row, also before
+    copy_of: Place | None = None  # the values are in that page's row, and this one's are empty
+    score: float | None = None  # None without a key, or if the key has no such variant
+    points: dict[str, float] = field(default_factory=dict)  # by the name of each task's field
 
     def to_dict(self) -> dict[str, Any]:
-        """A line of the JSON Lines output."""
-        fields = {name: reading.to_dict() for name, reading in self.fields.items()}
-        return {
-            "file": self.file,
-            "page": self.page,
-            "status": self.status,
-            "reason": self.reason,
-            "fields": fields,
+        """A line of the JSON Lines output. It leaves out what does not apply."""
+        line: dict[str, Any] = {"file": self.file, "page": self.page, "status": self.status}
+        line |= _said(self.reason)
+        line["fields"] = {name: reading.to_dict() for name, reading in self.fields.items()}
+        if self.score is not None:
+            line |= {"score": self.score, "points": self.points}
+        more = {
+            "template": self.template_name,
+            "pages": self.pages[1:] and [place.to_dict() for place in self.pages],
+            "blanks": [place.to_dict() for place in self.blanks],
+            "copy_of": self.copy_of and self.copy_of.to_dict(),
         }
+        return line | {name: value for name, value in more.items() if value}
+
+
+def _said(reason: str) -> dict[str, str]:
+    code = code_of(reason)
+    return {"reason": str(reason), "code": code} if code else {"reason": str(reason)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +118,11 @@ class Sheet:
     fields: dict[str, FieldReading] = field(default_factory=dict)
     failure: str = ""
     image: bytes = b""  # JPEG, when a batch store needs it
+    template: int = 0  # which of the reader's templates
+    part: int = 0  # which of several forms on the scan, from 1; 0 for the only one
+    code: str = ""  # the QR code of this copy of the blank
+    doubt: str = ""  # keeps the row from "ok"
+    look: str = ""  # the digest of the scan's pixels
 
     @property
     def blank(self) -> bool:

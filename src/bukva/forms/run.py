@@ -54,7 +54,11 @@ def read_records(
         store = None if batch is None else stack.enter_context(Batch(batch, template))
         jobs = _jobs(files, store, progress)
         worker = stack.enter_context(closing(Worker(reader)))
-        sheets = read_on_cluster(reader, jobs, cluster) if cluster else local.map(worker.read, jobs)
+        sheets = (
+            read_on_cluster(reader, jobs, cluster)
+            if cluster
+            else (s for read in local.map(worker.read, jobs) for s in read)
+        )
         for group in gather(_counted(stack.enter_context(closing(sheets)), progress, report), template.pages):
             if store:
                 store.add(group)

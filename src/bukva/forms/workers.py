@@ -33,10 +33,10 @@ class Worker:
         self._files = ExitStack()
         self._open: tuple[str, Callable[[int], Bytes]] | None = None
 
-    def read(self, job: Job, content: bytes | None = None) -> Sheet:
+    def read(self, job: Job, content: bytes | None = None) -> list[Sheet]:
         """Read a page of the file that `job` names, or of its `content`."""
         if isinstance(job, Sheet):
-            return job
+            return [job]
         try:
             if not self._open or self._open[0] != job.file:
                 self.close()
@@ -45,7 +45,7 @@ class Worker:
             grey = self._open[1](job.number - 1)
         except InputError as error:
             self.close()
-            return Sheet(job, failure=error.cause)
+            return [Sheet(job, failure=error.cause)]
         return self.reader.read(job, grey)
 
     def close(self) -> None:
@@ -92,11 +92,11 @@ def read_on_cluster(reader: FormReader, jobs: Iterable[Job], address: str) -> Ge
     with client:
         for job, future in ahead(submitted(), AHEAD * max(2, sum(client.nthreads().values()))):
             try:
-                yield job if future is None else future.result()
+                yield from [job] if future is None else future.result()
             except KilledWorker:
                 yield Sheet(job, failure=_CRASHED)
 
 
-def _read(packed: bytes, scan: Scan, content: bytes) -> Sheet:
+def _read(packed: bytes, scan: Scan, content: bytes) -> list[Sheet]:
     with closing(Worker(_unpacked(packed))) as worker:
         return worker.read(scan, content)

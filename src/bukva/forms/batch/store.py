@@ -173,12 +173,12 @@ class Store:
 
     def _add_form(self, database: sqlite3.Connection, sheets: list[Sheet]) -> int | None:
         record = record_of(sheets, self.template)
-        row = (record.file, record.page, record.status, record.reason)
+        row = (record.file, record.page, record.status, str.__str__(record.reason))
         form = database.execute("INSERT INTO forms VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
         database.executemany(
             "INSERT INTO fields (form, place, doubtful, reading) VALUES (?, ?, ?, ?)",
             [
-                (form, place, each.doubtful, msgspec.json.encode(each))
+                (form, place, each.doubtful, msgspec.json.encode(each, enc_hook=str.__str__))
                 for place, each in enumerate(record.fields.values())
             ],
         )

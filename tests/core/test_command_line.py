@@ -7,11 +7,20 @@ import subprocess
 import sys
 import threading
 import zlib
+from pathlib import Path
 
+import openpyxl
 import pytest
 from PIL import Image
 
+from bukva.cli.main import _expanded
 from bukva.runtime.processes import _Process, ahead
+
+
+def table_of(text):
+    """The rows of a CSV as Russian Excel opens it."""
+    assert text.startswith("\ufeff")
+    return list(csv.DictReader(io.StringIO(text[1:]), delimiter=";"))
 
 
 @pytest.fixture
@@ -32,7 +41,8 @@ def test_one_file_gives_its_text_alone(cli, scans):
 def test_a_folder_in_each_format(cli, scans, monkeypatch):
     monkeypatch.chdir(scans)
     assert cli("read", ".").out == "=1+1.png: Я\nскан 2.JPG: Ж\nскан 10.png: Ю\n"
-    rows = list(csv.DictReader(io.StringIO(cli("read", ".", "--format", "csv").out)))
+    rows = table_of(cli("read", ".", "--format", "csv").out)
+    assert 0.5 < float(rows[0]["confidence"].replace(",", ".")) <= 1 and "." not in rows[0]["confidence"]
     assert [(row["file"], row["text"]) for row in rows[:2]] == [("'=1+1.png", "Я"), ("скан 2.JPG", "Ж")]
     record = json.loads(cli("read", ".", "--format", "json").out.splitlines()[0])
     assert list(record) == ["file", "page", "text", "confidence", "doubtful", "characters"]
@@ -66,11 +76,20 @@ def test_bad_files_get_a_line_each_and_the_rest_are_read(cli, scans):
     records = [json.loads(line) for line in result.out.splitlines()]
     assert result.code == 1 and len(result.messages) == len(bad) + 1 and records[-1]["text"] == "Ю"
     for (name, (_, cause)), message, record in zip(bad.items(), result.messages, records, strict=False):
-        assert name in message and cause in message and list(record) == ["file", "error"]
+        assert name in message and cause in message and list(record) == ["file", "error", "code"]
 
 
 @pytest.mark.parametrize(
-    "option", [["--alphabet", "Q"], ["--layout", "round"], ["--min-confidence", "2"], ["--overlay", "x.doc"]]
+    "option",
+    [
+        ["--alphabet", "§"],
+        ["--layout", "round"],
+        ["--min-confidence", "2"],
+        ["--overlay", "x.doc"],
+        ["-o", "x.doc"],
+        ["-o", "x.txt", "--format", "json"],
+        ["--format", "csv", "--alphabet", "§"],
+    ],
 )
 def test_a_wrong_call_exits_with_2(cli, scans, option):
     result = cli("read", scans, *option)
@@ -130,3 +149,76 @@ def test_a_long_document_is_opened_a_bounded_number_of_times(cli, tmp_path, prin
     )
     monkeypatch.setattr("bukva.api.many_files.cores", lambda: 1)
     assert "".join(cli("read", tmp_path / "long.tif").out.split()) == text and len(openings) < 130
+
+
+def test_each_kind_of_output_file(cli, scans, tmp_path):
+    (scans / "bad.png").write_text("hello")
+    for name, format in (("out.txt", "text"), ("out.jsonl", "json"), ("out.csv", "csv")):
+        result = cli("read", scans, "-o", tmp_path / name)
+        assert (result.code, result.out) == (1, "")
+        assert (tmp_path / name).read_bytes().decode() == cli("read", scans, "--format", format).out
+    cli("read", scans, "-o", tmp_path / "out.xlsx")
+    rows = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)
+    assert [row[2] for row in rows] == ["text", "Я", None, "Ж", "Ю"] and "not an image" in rows[2][5]
+
+
+def test_an_output_destroys_nothing(cli, scans, tmp_path):
+    output, scan = tmp_path / "out.txt", scans / "скан 10.png"
+    output.write_text("mine")
+    assert cli("read", tmp_path / "mistyped", "-o", output).code == 1 and output.read_text() == "mine"
+    assert cli("read", output, "-o", output).code == 2
+    assert "is kept as" in cli("read", scan, "-o", output).messages[0]
+    assert cli("read", scan, "-o", output).messages == [f"Wrote {output}"]
+    assert sorted(file.read_text("utf-8") for file in tmp_path.glob("*.txt")) == ["mine", "Ю\n"]
+    before = scan.read_bytes()
+    cli("read", "--overlay", scan, scans / "=1+1.png")
+    assert [file.read_bytes() for file in scans.glob("скан 10 (*")] == [before]
+
+
+@pytest.mark.parametrize(
+    ("call", "said"),
+    [
+        ("reed", "нет команды reed"),
+        ("read --layout glyph", "не указан аргумент FILE|FOLDER"),
+        ("form export a.db", "не указан параметр --output / -o"),
+        ("read a --layot glyph", "нет параметра --layot; возможно, нужен --layout"),
+        ("read a -z", "нет параметра -z"),
+        ("read a --layout", "после --layout не хватает значения"),
+        ("read a --explain=1", "параметр --explain пишется без значения"),
+        ("read a --format doc", "для --format допустимы только значения text, json, csv"),
+        ("read a --min-confidence 0,5", "для --min-confidence нужно число"),
+        ("read a --min-confidence 2", "значение --min-confidence должно быть не больше 1"),
+        ("recipes a b", "лишние аргументы: b"),
+    ],
+)
+def test_a_wrong_call_is_explained_in_russian(cli, monkeypatch, call, said):
+    monkeypatch.setenv("BUKVA_LANG", "ru")
+    result = cli(*call.split())
+    assert result.code == 2 and len(result.messages) == 1 and result.messages[0].startswith(f"bukva: {said}")
+
+
+def test_no_arguments_show_the_help(cli):
+    assert any(line.startswith("Commands:") for line in cli().messages)
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_full_disk_under_standard_output_is_one_line(unbuffered):
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(
+            [sys.executable, "-m", "bukva", "--version"],
+            stdout=full,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONUNBUFFERED": unbuffered},
+        )
+    assert (done.returncode, done.stderr) == (
+        1,
+        "bukva: the output cannot be written: No space left on device\n",
+    )
+
+
+def test_windows_arguments_expand_only_stars(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("scan1.jpg", "scan[1].jpg", "scan[1]b.jpg"):
+        (tmp_path / name).touch()
+    assert _expanded(["scan[1].jpg", "scan[1]?.jpg", "01*10"]) == ["scan[1].jpg", "scan[1]b.jpg", "01*10"]

@@ -48,7 +48,7 @@ def test_another_process_loads_a_kernel_without_the_compiler(tmp_path):
         "@kernel\n"
         "def ones(count):\n"
         "    return numpy.ones(count)\n"
-        "print(ones(3).sum(), 'numba.np.polynomial.polynomial_functions' in sys.modules)\n"
+        "print(ones(3).sum(), 'numba.np.arrayobj' in sys.modules)\n"
     )
     runs = [subprocess.check_output([sys.executable, tmp_path / "job.py"], text=True) for _ in range(2)]
     assert runs == ["3.0 True\n", "3.0 False\n"]

@@ -10,6 +10,7 @@ from reportlab.pdfgen.canvas import Canvas
 from bukva import InputError
 from bukva.datasets.letter_table import BUILTIN, read_letters, write_letters
 from bukva.imaging.files import find_images, load_page, open_pages
+from bukva.imaging.plain_png import plain_png
 from bukva.messages import code_of, words
 
 WEDGE = np.tile(np.arange(0, 240, 2, dtype=np.uint8), (60, 1))  # 120 wide, dark on the left
@@ -127,3 +128,12 @@ def test_an_exported_table_has_foxpros_marks(cli, tmp_path, options, mark):
     count, start, length = (int.from_bytes(data[a:b], "little") for a, b in ((4, 8), (8, 10), (10, 12)))
     assert (data[29], data[start + count * length :]) == (mark, b"\x1a")
     assert read_letters(tmp_path / "t.dbf") == read_letters(BUILTIN)
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "LA", "RGB", "RGBA"])
+def test_a_plain_png_decodes_as_any_other(mode):
+    colours = np.random.default_rng(0).integers(0, 256, (21, 37, 4), np.uint8)
+    Image.fromarray(colours).convert(mode).save(stream := io.BytesIO(), "PNG")
+    data = stream.getvalue()
+    assert plain_png(data) and np.array_equal(load_page(data).grey, load_page(Image.open(stream)).grey)
+    assert not any(plain_png(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]) for at in range(len(data)))

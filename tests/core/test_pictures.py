@@ -13,6 +13,9 @@ from bukva import InputError, Model, UsageError
 from bukva.alphabet import DIGITS, LETTERS
 from bukva.datasets.fonts import font_samples
 from bukva.imaging.files import load_page, open_pages
+from bukva.imaging.glyphs import Glyphs
+from bukva.imaging.ink import darkness_on, paper_level
+from bukva.imaging.lighting import darkness_on_paper
 
 
 def saved(image, format, **options):
@@ -229,3 +232,16 @@ def test_documents_are_read_page_by_page(format, printed):
     assert next(open_pages(document)).grey.shape == (first.height, first.width)
     with pytest.raises(InputError, match="read_pages"):
         bukva.read(document)
+
+
+@pytest.mark.parametrize("shape", [(41, 41), (96, 96), (20, 130), (333, 57), (1, 60)])
+@pytest.mark.parametrize("shadow", [0, 8, 120])
+def test_dividing_out_the_light_matches_opencv(shape, shadow):
+    rng, window = np.random.default_rng(shadow), max(shape) // 3
+    light = 240 - shadow * np.indices(shape).sum(axis=0) / sum(shape)
+    grey = (light * np.where(rng.random(shape) < 0.2, 0.6, 1)).astype(np.uint8)
+    margin = window if shadow > 100 else 0  # a shadow is continued past the edge
+    paper = paper_level(np.pad(grey, margin, "edge"), window)[margin:, margin:][: shape[0], : shape[1]]
+    glyphs = Glyphs.pack([grey])
+    darkness_on_paper(glyphs.pixels, glyphs.places)
+    assert cv2.absdiff(glyphs[0], darkness_on(grey, paper)).max() <= 1

@@ -1,7 +1,7 @@
 """Reading many files or pages, shared out among processes."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from itertools import chain, islice
@@ -25,14 +25,14 @@ _DOCUMENTS = (".pdf", ".tif", ".tiff")
 Job = tuple[list[str], slice]  # files, and which of their pages
 
 
-def read_files(reader: "Reader", files: Iterable[FilePath]) -> Iterator[Reading | InputError]:
-    """The reading or the error of each page, in order."""
+def read_files(
+    make_reader: Callable[[], "Reader"], files: Iterable[FilePath]
+) -> Iterator[Reading | InputError]:
+    """The reading or the error of each page, in order. The reader is made while the workers load."""
     jobs = _jobs(map(str, files))
     first = list(islice(jobs, cores() * _JOBS_A_PROCESS))
-    with closing(
-        Processes(len(first) // _JOBS_A_PROCESS, "bukva.layout.page, bukva.api.reading")
-    ) as processes:
-        yield from chain.from_iterable(processes.map(partial(_read, reader), chain(first, jobs)))
+    with closing(Processes(len(first) // _JOBS_A_PROCESS, "bukva.api.reading")) as processes:
+        yield from chain.from_iterable(processes.map(partial(_read, make_reader()), chain(first, jobs)))
 
 
 def _read(reader: "Reader", job: Job) -> Sequence[Reading | InputError]:

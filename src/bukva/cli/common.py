@@ -12,7 +12,7 @@ from bukva.messages import words
 AlphabetOption = Annotated[
     list[str] | None,
     typer.Option(
-        metavar="A", help="letters, digits or the characters themselves; repeat it for longer labels."
+        metavar="A", help="letters, latin, digits or the characters themselves; repeat it for longer labels."
     ),
 ]
 ModelOption = Annotated[
@@ -79,7 +79,7 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int | None, str], None]]
             nonlocal tenths
             if total and done * 10 // total > tenths:
                 tenths = done * 10 // total
-                say(f"{title}: {done / total:.0%} {note}".strip())
+                say(f"{words(title)}: {done / total:.0%} {words(note)}".strip())
 
         yield log
         return
@@ -90,5 +90,5 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int | None, str], None]]
     with Progress(
         *Progress.get_default_columns(), note_column, console=Console(stderr=True), transient=True
     ) as bar:
-        task = bar.add_task(title, total=None, note="")
-        yield lambda done, total, note: bar.update(task, completed=done, total=total, note=note)
+        task = bar.add_task(words(title), total=None, note="")
+        yield lambda done, total, note: bar.update(task, completed=done, total=total, note=words(note))

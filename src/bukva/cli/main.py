@@ -3,15 +3,20 @@
 import atexit
 import gc
 import io
+import os
 import sys
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, Any
 
 import typer
 
 from bukva.cli import forms, models, read, serve, train
 from bukva.cli.common import new_app, say
-from bukva.errors import BukvaError, UsageError
-from bukva.messages import words
+from bukva.cli.usage import usage_message
+from bukva.errors import BukvaError, InputError, UsageError, cause_of
+from bukva.messages import Message, words
+
+_WRONG_CALL: type[Exception] = typer.BadParameter.__mro__[1]  # Typer exports only this kind of its UsageError
 
 app = new_app("Reads hand-printed and printed Russian capitals and digits.")
 app.command()(read.read)
@@ -51,11 +56,47 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a code page with no Cyrillic
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = _expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:]
     try:
-        app(prog_name="bukva")
+        status = app(arguments, prog_name="bukva", standalone_mode=False)
+        sys.stdout.flush()
+    except _WRONG_CALL as error:
+        status = _complain(error)
     except BukvaError as error:
-        say(f"bukva: {words(error)}")
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+        status = _fail(error, 2 if isinstance(error, UsageError) else 1)
     except MemoryError:
-        say("bukva: out of memory")
-        sys.exit(1)
+        status = _fail(Message("cli.out_of_memory"))
+    except BrokenPipeError:
+        status = 1
+    except OSError as error:
+        cause = Message("cli.no_output", cause=cause_of(error))
+        status = _fail(InputError(error.filename, error) if error.filename else cause)
+    try:
+        sys.stdout.flush()
+    except OSError:  # or Python would try again at exit, and complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status or 0)
+
+
+def _expanded(arguments: list[str]) -> list[str]:
+    """Expand ~, * and ?, which Windows leaves to programs. Typer would also take [1] in a name for a pattern."""
+    import glob
+
+    expanded = []
+    for argument in arguments:
+        named = argument if os.path.lexists(argument) else os.path.expanduser(argument)  # noqa: PTH111
+        expanded += sorted(glob.glob(named.replace("[", "[[]"), recursive=True)) or [named]  # noqa: PTH207
+    return expanded
+
+
+def _complain(error: Any) -> int:
+    if "\n\n" in error.format_message():  # a command with no arguments shows its help
+        error.show()
+        return 2
+    return _fail(usage_message(error.format_message(), error.ctx.command_path if error.ctx else "bukva"), 2)
+
+
+def _fail(error: object, status: int = 1) -> int:
+    with suppress(OSError):  # the disk under standard error may be full too
+        say(f"bukva: {words(error)}")
+    return status

@@ -7,6 +7,7 @@ import typer
 
 from bukva.cli.common import EncodingOption, new_app
 from bukva.errors import UsageError
+from bukva.messages import Message
 
 model_app = new_app("Convert models.")
 table_app = new_app("Convert letter tables.")
@@ -26,9 +27,12 @@ def recipes(
         print(f"{known:<18} {load_recipe(known).description}")
 
 
-def _require_dbf(path: Path) -> None:
-    if path.suffix.lower() != ".dbf":
-        raise UsageError(f"{path}: the table's name must end in .dbf")
+def _check_table(table: Path, source: str) -> None:
+    from bukva.runtime.files import check_apart
+
+    if table.suffix.lower() != ".dbf":
+        raise UsageError(Message("cli.dbf_suffix", file=table))
+    check_apart(table, [source])
 
 
 @model_app.command("export")
@@ -39,7 +43,7 @@ def export_model(
     """Write a letters-7x8 network as a FoxPro weight table."""
     from bukva.api.reading import open_model
 
-    _require_dbf(table)
+    _check_table(table, model)
     open_model(model).save(table)
 
 
@@ -54,5 +58,5 @@ def export_table(
     from bukva.datasets.letter_table import read_letters, write_letters
     from bukva.datasets.load import data_path
 
-    _require_dbf(table)
+    _check_table(table, source)
     write_letters(table, read_letters(data_path(source), encoding), "cp866" if dos else "cp1251")

@@ -17,6 +17,7 @@ from PIL import Image, UnidentifiedImageError
 from bukva.arrays import Bytes
 from bukva.errors import InputError, UsageError, cause_of
 from bukva.imaging.decode import MAX_PIXELS, array_to_grey, frame_to_grey, image_to_grey
+from bukva.imaging.plain_png import plain_png
 from bukva.messages import Message
 from bukva.runtime.files import FilePath, file_identity
 
@@ -30,7 +31,8 @@ SUFFIXES = frozenset(
 # Pillow knows other formats too, and runs an outside program for some of them.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000", "AVIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
-_PDF_MARK, _HEAD = b"%PDF-", 1024  # bytes at a file's start in which viewers look for the mark
+_HEAD = 32_768  # bytes read at first; they hold the whole of a cut-out character
+_PDF_MARK, _PDF_HEAD = b"%PDF-", 1024  # bytes at a file's start in which viewers look for the mark
 
 # Our own pixel limit applies, and damaged metadata is no reason to alarm the user.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -177,7 +179,7 @@ def _open(source: Source, closing: list[BinaryIO]) -> Pages:
         try:
             return _open_picture(stream, head)
         except UnidentifiedImageError:
-            if _PDF_MARK not in head:  # viewers allow a mail's or a server's header before it
+            if _PDF_MARK not in head[:_PDF_HEAD]:  # viewers allow a mail's or a server's header before it
                 raise
     from bukva.imaging.pdf import PdfPages
 
@@ -186,6 +188,8 @@ def _open(source: Source, closing: list[BinaryIO]) -> Pages:
 
 
 def _open_picture(stream: BinaryIO, head: bytes) -> Pages:
+    if plain := plain_png(head):
+        return 1, lambda _: np.array(plain) if plain.mode == "L" else image_to_grey(plain)
     if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS:
         import pillow_heif
 

@@ -8,10 +8,13 @@ import numpy as np
 from bukva.arrays import Bytes, Flags, Ints
 from bukva.imaging.glyphs import Glyphs
 from bukva.imaging.isolate import MAX_SIDE, guess_polarity, isolate, stretch, to_darkness
+from bukva.imaging.lighting import EVENLY_LIT, darkness_on_paper
 
-_TINY = 40  # pixels; a smaller picture is lit evenly
+_VIEW = 1024  # pixels; a larger picture is searched reduced
 _WORKING_SIDE = 200  # pixels; the glyph is found on a larger picture first, then cut out at about this size
 _SPECK = 1 / 40  # of the picture's shorter side: a mark this small is dust
+_LARGEST_SPECK = 24  # pixels
+_CLOSE = 0.4  # of the picture's longer side: a glyph this large needs no closer look
 
 
 class Found(NamedTuple):
@@ -26,24 +29,33 @@ def find_glyphs(
     pictures: Sequence[Bytes] | Bytes, side: int = MAX_SIDE, *, other_tone: bool = False
 ) -> Found:
     """Find the glyph in each grey picture, and fit it in `side`. `other_tone` takes the less likely tone for ink."""
-    stacked = isinstance(pictures, np.ndarray)
-    if max(pictures[0].shape if stacked else (max(picture.shape) for picture in pictures)) <= _TINY:
-        glyphs = Glyphs.pack(pictures)
-        light_ink, unsure = _polarity(glyphs)
-        to_darkness(glyphs.pixels, glyphs.places, ~light_ink if other_tone else light_ink)
+    shapes = [pictures[0].shape] if isinstance(pictures, np.ndarray) else (one.shape for one in pictures)
+    longest = max(map(max, shapes))
+    glyphs = Glyphs.pack(pictures if longest <= _VIEW else [_view(picture) for picture in pictures])
+    light_ink, unsure = _polarity(glyphs)
+    if longest <= EVENLY_LIT:
+        to_darkness(glyphs.pixels, glyphs.places, light_ink ^ other_tone)
         stretch(glyphs)
         return Found(glyphs, isolate(glyphs), unsure)
-    from bukva.imaging.ink import is_light_on_dark, shrink
+    # A photo may have a dark table or a deep shadow in it.
+    for index in np.flatnonzero(glyphs.places[:, 1:].max(axis=1) > 2 * _WORKING_SIDE).tolist():
+        from bukva.imaging.ink import is_light_on_dark
 
-    views = [shrink(picture, -(-max(picture.shape) // 1024)) for picture in pictures]
-    light_ink, unsure = _polarity(Glyphs.pack(views))
-    for index, picture in enumerate(pictures):
-        if max(picture.shape) > 2 * _WORKING_SIDE:  # a photo may have a dark table or a deep shadow in it
-            local = is_light_on_dark(views[index])
-            light_ink[index], unsure[index] = local, unsure[index] or local != light_ink[index]
-    tones = (light_ink ^ other_tone).tolist()
-    inks, boxes = zip(*map(_closer, pictures, tones, *_inks_of(views, pictures, tones)), strict=True)
-    return Found(Glyphs.pack([fit_ink(ink, side) for ink in inks]), np.array(boxes), unsure)
+        local = is_light_on_dark(glyphs[index])
+        light_ink[index], unsure[index] = local, unsure[index] or local != light_ink[index]
+    light_ink ^= other_tone
+    sizes = np.array([picture.shape for picture in pictures])
+    boxes = _isolate_lit(glyphs, sizes[:, 0], light_ink)
+    inks, extents = list(glyphs), boxes[:, 2:].max(axis=1)
+    dust = extents < np.minimum(_SPECK * sizes.min(axis=1), _LARGEST_SPECK)
+    distant = (sizes.max(axis=1) > _WORKING_SIDE) & (extents < _CLOSE * sizes.max(axis=1))
+    for index in np.flatnonzero(dust | distant).tolist():
+        inks[index], boxes[index] = (
+            (np.empty((0, 0), np.uint8), 0)
+            if dust[index]
+            else _closer(pictures[index], light_ink[index : index + 1], boxes[index])
+        )
+    return Found(Glyphs.pack([fit_ink(ink, side) for ink in inks]), boxes, unsure)
 
 
 def fit_ink(ink: Bytes, side: int = MAX_SIDE) -> Bytes:
@@ -63,32 +75,29 @@ def _polarity(glyphs: Glyphs) -> tuple[Flags, Flags]:
     return light_ink, unsure
 
 
-def _inks_of(
-    views: Sequence[Bytes], pictures: Sequence[Bytes] | Bytes, light_ink: Sequence[bool]
-) -> tuple[Glyphs, list[list[int]]]:
-    """The glyph in each reduced view, and its box in the picture."""
-    from bukva.imaging.ink import glyph_darkness
-
-    dark_ink = (~view if light else view for view, light in zip(views, light_ink, strict=True))
-    glyphs = Glyphs.pack([~view if max(view.shape) <= _TINY else glyph_darkness(view) for view in dark_ink])
-    stretch(glyphs)
-    scales = [[len(picture) // len(view)] for view, picture in zip(views, pictures, strict=True)]
-    return glyphs, (isolate(glyphs) * scales).tolist()
-
-
-def _closer(picture: Bytes, light_ink: bool, ink: Bytes, box: list[int]) -> tuple[Bytes, list[int]]:
-    """What was found, unless it is dust, or so small in a large picture that a closer look shows more."""
-    x, y, width, height = box
-    size = max(width, height)
-    if size < min(_SPECK * min(picture.shape), 24):
-        return np.empty((0, 0), np.uint8), [0, 0, 0, 0]
-    if max(picture.shape) <= _WORKING_SIDE or size >= 0.4 * max(picture.shape):
-        return ink, box
+def _view(picture: Bytes) -> Bytes:
     from bukva.imaging.ink import shrink
 
-    left, top = max(0, x - size // 2), max(0, y - size // 2)
-    crop = picture[top : y + height + size // 2, left : x + width + size // 2]
-    glyphs, ((x, y, width, height),) = _inks_of(
-        [shrink(crop, max(crop.shape) // _WORKING_SIDE)], [crop], [light_ink]
-    )
-    return glyphs[0], [left + x, top + y, width, height]
+    return shrink(picture, -(-max(picture.shape) // _VIEW))
+
+
+def _isolate_lit(views: Glyphs, heights: Ints, light_ink: Flags) -> Ints:
+    """Turn reduced views into their glyphs' ink. Returns the boxes in the pictures, which are `heights` high."""
+    scales = heights // views.places[:, 1]
+    to_darkness(views.pixels, views.places, ~light_ink)  # light ink becomes dark, and dark ink stays so
+    darkness_on_paper(views.pixels, views.places)
+    stretch(views)
+    return isolate(views) * scales[:, None]
+
+
+def _closer(picture: Bytes, light_ink: Flags, box: Ints) -> tuple[Bytes, Ints]:
+    """The ink and the box of a glyph so small in a large picture that a closer look shows more."""
+    from bukva.imaging.ink import shrink
+
+    x, y, width, height = box.tolist()
+    margin = max(width, height) // 2
+    left, top = max(0, x - margin), max(0, y - margin)
+    crop = picture[top : y + height + margin, left : x + width + margin]
+    glyphs = Glyphs.pack([shrink(crop, max(crop.shape) // _WORKING_SIDE)])
+    (found,) = _isolate_lit(glyphs, np.array([len(crop)]), light_ink)
+    return glyphs[0], found + np.array([left, top, 0, 0])

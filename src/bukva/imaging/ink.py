@@ -7,6 +7,7 @@ import numpy as np
 
 from bukva.arrays import Bytes
 from bukva.imaging.isolate import FAINTEST_INK
+from bukva.imaging.lighting import DIMMEST_PAPER
 
 NOISE_MARGIN = 3.0  # ink is at least this many times the paper's own grain
 _BLOT = 0.4  # of the light around it; a shadow on a page leaves more
@@ -50,19 +51,6 @@ def _without_blots(paper: Bytes, window: int) -> Bytes:
     return np.where(is_blot[patches], around, paper)
 
 
-def glyph_darkness(grey: Bytes) -> Bytes:
-    """Darkness against the paper for a picture of one dark glyph, whose strokes may be a third of it wide."""
-    window = max(grey.shape) // 3
-    paper = paper_level(grey, window)
-    darkest, brightest = int(paper.min()), int(paper.max())
-    if brightest - darkest < FAINTEST_INK:
-        return darkness_on(grey, paper)
-    # The shadow goes on past the picture's edge; unless it is continued there, its thin ends look like ink.
-    continued = paper_level(np.pad(grey, window, "edge"), window)[window:-window, window:-window]
-    # A shadow leaves some light. What is black however wide it is, is a blot or a very bold stroke.
-    return darkness_on(grey, np.where(continued < brightest // 5, brightest, continued).astype(np.uint8))
-
-
 def shrink(picture: Bytes, step: int) -> Bytes:
     """The picture averaged over squares of `step` pixels."""
     step = min(step, *picture.shape)
@@ -80,9 +68,11 @@ def paper_level(grey: Bytes, window: int) -> Bytes:
 
 def darkness_on(grey: Bytes, paper: Bytes) -> Bytes:
     """How much of the paper's light each pixel takes away, 0 to 255."""
-    # In near black a ratio is all noise, so the divisor has a floor.
     return cast(
-        Bytes, cv2.divide(cv2.subtract(paper, grey), np.maximum(paper, np.full_like(paper, 80)), scale=255)
+        Bytes,
+        cv2.divide(
+            cv2.subtract(paper, grey), np.maximum(paper, np.full_like(paper, DIMMEST_PAPER)), scale=255
+        ),
     )
 
 

@@ -6,7 +6,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
+from numba.core.environment import Environment
 from numba.core.runtime import rtsys
 
 from bukva.messages import Message
@@ -35,25 +36,48 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Announcer())
 
 
+class _LightResults(CompileResultCacheImpl):  # type: ignore[misc]
+    """Saves a kernel so that loading it imports none of the modules that Numba compiled its helpers from."""
+
+    def reduce(self, compiled: Any) -> Any:
+        *parts, environments = super().reduce(compiled)
+        return *parts, tuple(map(_without_globals, environments))
+
+
+def _without_globals(environment: Any) -> Any:
+    """Only object mode reads a helper's globals. Importing the module for hashes also defines their seed."""
+    module = environment.globals["__name__"]
+    if not module.startswith(("numba.np.", "numba.cpython.")) or module.endswith(".hashing"):
+        return environment
+    bare = Environment(vars(numba))
+    bare.consts[:], bare.env_name = environment.consts, environment.env_name
+    return bare
+
+
 class _QuickCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, less its import of the whole compiler, which is a third of a short run.
 
     It only saves time, so a file of it that is damaged or cannot be written costs no more than compiling.
     """
 
+    _impl_class = _LightResults
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
         with suppress(Exception):  # unpickling raises many types
-            return self._load_overload(signature, context)
+            compiled = self._load_overload(signature, context)
+            # Two processes that compile at once may give one file's name to two signatures.
+            if compiled and compiled.signature.args == tuple(signature):
+                return compiled
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):
-            try:
-                self._cache_file._load_index()
-            except Exception:
-                self.flush()  # writes an empty index
-            self._save_overload(signature, compiled)
+        for _ in range(2):
+            with suppress(Exception):
+                self._save_overload(signature, compiled)
+                return
+            with suppress(OSError):
+                self.flush()  # empties an index that is damaged, or names a file that was not written
 
 
 def _cached(function: Function, **options: Any) -> Function:

@@ -1,0 +1,128 @@
+"""What `bukva read` has read, as text, JSON Lines or a table, on standard output or in a file."""
+
+import io
+import json
+import pickle
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from bukva.cli.common import Failures, printable, say
+from bukva.errors import InputError
+from bukva.messages import Message, code_of, words
+from bukva.results import Reading
+from bukva.runtime.files import guarded_path
+
+if TYPE_CHECKING:
+    from bukva.runtime.workbook import Row
+
+Result = Reading | InputError
+_COLUMNS = ("file", "page", "text", "confidence", "doubtful", "error")
+
+
+def reported(results: Iterable[Result], failures: Failures, *, doubts: bool) -> Iterator[Result]:
+    """The same results, with a line on standard error for each failure and, with `doubts`, each doubt."""
+    for result in results:
+        if isinstance(result, InputError):
+            failures(result)
+        yield result
+        if doubts and isinstance(result, Reading) and result.doubtful:
+            say(Message("common.about_file", file=_place(result), cause=_doubt(result)))
+
+
+def print_readings(results: Iterator[Result], format: str, named: bool) -> None:
+    """`named` is whether plain text says which file each reading is of."""
+    if format != "csv":
+        _write_lines(results, sys.stdout, format, named)
+        return
+    from bukva.runtime.workbook import CsvSheet
+
+    first = next(results)  # a wrong call fails before anything is printed
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(newline="")
+    if not sys.stdout.isatty():
+        sys.stdout.write("\N{BYTE ORDER MARK}")  # or Excel would not take it for UTF-8
+    sheet = CsvSheet(sys.stdout)
+    for row in chain([_COLUMNS], map(_row, chain([first], results))):
+        sheet.add(row)
+
+
+def save_readings(results: Iterable[Result], output: Path, format: str, named: bool) -> None:
+    """Write `output`, unless nothing could be read."""
+    from tempfile import TemporaryFile
+
+    # Whether any page holds a table is known only at the end. Until then the results wait on disk.
+    with TemporaryFile() as waiting:
+        count, read, has_tables = 0, 0, False
+        for result in results:
+            pickle.dump(result, waiting)
+            count += 1
+            if isinstance(result, Reading):
+                read += 1
+                has_tables |= bool(getattr(result, "tables", ()))
+        if not read:
+            raise InputError(output, Message("cli.nothing_read"))
+        waiting.seek(0)
+        kept = (pickle.load(waiting) for _ in range(count))
+        if format != "csv":
+            with guarded_path(output) as temporary, temporary.open("w", encoding="utf-8") as file:
+                _write_lines(kept, file, format, named)
+        elif has_tables:
+            from bukva.api.tables import write_readings
+
+            write_readings((result for result in kept if isinstance(result, Reading)), output)
+        else:
+            _write_list(kept, output)
+    say(Message("cli.wrote", file=output))
+
+
+def _write_lines(results: Iterable[Result], file: IO[str], format: str, named: bool) -> None:
+    for result in results:
+        if format == "json":
+            file.write(json.dumps(_record(result), ensure_ascii=False) + "\n")
+        elif isinstance(result, Reading) and named:
+            gap = "\n" if "\n" in result.text else " "
+            file.write(f"{printable(_place(result))}:{gap}{result.text}\n")
+        elif isinstance(result, Reading):
+            file.write("\f" * (result.page > 1) + result.text + "\n")
+
+
+def _write_list(results: Iterable[Result], output: Path) -> None:
+    from bukva.runtime.workbook import open_workbook
+
+    with open_workbook(output, guarded=True) as book:
+        sheet = book.sheet("bukva", _COLUMNS)
+        for result in results:
+            sheet.add(_row(result))
+
+
+def _record(result: Result) -> dict[str, object]:
+    if isinstance(result, Reading):
+        return result.to_dict()
+    return {"file": result.file, "error": result.cause, "code": code_of(result)}
+
+
+def _row(result: Result) -> "Row":
+    from bukva.runtime.workbook import Cell
+
+    if isinstance(result, InputError):
+        return [Cell(result.file, "failed"), None, None, None, None, words(result.cause)]
+    text = Cell(result.text, "doubtful" if result.doubtful else "plain")
+    confidence, doubtful = round(float(result.confidence), 4), str(bool(result.doubtful)).lower()
+    return [result.file, result.page, text, confidence, doubtful, None]
+
+
+def _place(reading: Reading) -> str:
+    return Message("cli.page_of", file=reading.file, page=reading.page) if reading.page > 1 else reading.file
+
+
+def _doubt(reading: Reading) -> str:
+    if len(reading.characters) == 1:
+        guesses = (reading.characters[0], *reading.characters[0].alternatives)
+        shown = ", ".join(f"{guess.text} {guess.confidence:.2f}" for guess in guesses)
+        return Message("cli.doubtful_character", guesses=shown)
+    if count := sum(character.doubtful for character in reading.characters):
+        return Message("cli.doubtful_characters", count=count, total=len(reading.characters))
+    return Message("cli.doubtful")

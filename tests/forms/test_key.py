@@ -76,6 +76,7 @@ def test_every_layout_gives_the_same_key(text):
         "-5, 0,5, 12",
         '1,-5\n2,"0,5"\n3,12',
         '\ufeffsep=;\n№;Ответ\n1;\'-5\n2;="0,5"\n3; 12\u00a0',
+        "Баллы;Ответ;Автор;Задание\n1;-5;Ли;1\n1;0,5;Ли;2\n1;12;Ли;3\n3;;;Итого",
         "Задание\t1\t2\t3\nОтвет\t-5\t0,5\t12",
     ],
 )
@@ -101,6 +102,9 @@ def test_a_list_of_decimals_is_not_split_at_its_commas(tmp_path):
         ("Вариант;1;;3\n1;1;1;1", "C1", "no task's number"),
         ("№;Ответ;Баллы\n1;5;много", "C2", "not points"),
         ("№;Ответ;Порядок\n1;5;да", "C2", "whether the order counts"),
+        ("№;Ответ\n1;5\n2\n3;7", "B3", "no answer"),
+        ("№;Ответ;Другой ответ\n1;5;6", "B1", "no variant"),
+        ("1;2;3\n4;5;6\n7;8;9", "A2", "no variant's number"),
         ("1\n2\n3\n4", "A4", "the list has 4 answers"),
         ("1\n\n3", "A3", "an empty cell"),
         ("1\n1/2\n3", "A2", "not a number"),

@@ -46,6 +46,7 @@ class Cell:
     rows: int = 1
     columns: int = 1
     percent: bool = False  # show the share 0.25 as 25%
+    digits: int = 1  # of a Decimal before its comma, with leading zeros where it has fewer
 
 
 Row = Iterable[Cell | Content]
@@ -107,7 +108,8 @@ def _shown(cell: Cell) -> str:
         return content.isoformat()
     if cell.percent:
         return f"{content:.0%}"
-    return format(content, "f" if isinstance(content, Decimal) else f".{EXACT_DIGITS}g").replace(".", ",")
+    number = format(content, "f" if isinstance(content, Decimal) else f".{EXACT_DIGITS}g")
+    return re.sub("[0-9]+", lambda whole: whole[0].zfill(cell.digits), number, count=1).replace(".", ",")
 
 
 class CsvSheet:
@@ -236,7 +238,7 @@ def _number_format(cell: Cell) -> str:
     if cell.percent:
         return "0%"
     if isinstance(content, Decimal):  # with as many decimals as were written
-        return ("0." + "0" * len(f"{content:f}".partition(".")[2])).rstrip(".")
+        return ("0" * cell.digits + "." + "0" * len(f"{content:f}".partition(".")[2])).rstrip(".")
     if isinstance(content, datetime.date):
         return "dd.mm.yyyy"
     return (

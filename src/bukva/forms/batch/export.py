@@ -1,86 +1,177 @@
 """Records into a CSV, XLSX or JSON Lines file, a row at a time."""
 
-import csv
 import json
-from collections.abc import Iterable
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import count
 from pathlib import Path
 
-from bukva.errors import InputError, UsageError
-from bukva.forms.records import Record
-from bukva.forms.template import COLUMNS, Template
-from bukva.runtime.files import FilePath, atomic_path, check_writable
-from bukva.runtime.spreadsheet import as_text
+from bukva.errors import UsageError
+from bukva.forms.batch import ledger
+from bukva.forms.exam import Key, Tally
+from bukva.forms.exam.key import SCORE
+from bukva.forms.exam.statistics import COMMONEST
+from bukva.forms.records import FieldReading, Record
+from bukva.forms.template import COLUMNS, Field, Template
+from bukva.messages import Language, Message, words
+from bukva.runtime.files import FilePath, check_writable, guarded_path
+from bukva.runtime.workbook import Cell, Content, Style, Workbook, Worksheet, open_workbook, typed
 
-DOUBTFUL_COLOUR, FAILED_COLOUR = "#FFEB9C", "#FFC7CE"  # Excel's own "neutral" and "bad"
+TEMPLATE, HARMLESS = "template", "harmless"  # columns of a mixed stack's CSV, and of an exam
+_PLAIN_NUMBER = re.compile("-?(0|[1-9][0-9]*)")
 
 
 def check_output(path: FilePath) -> None:
     """Refuse now a table that could not be written after the reading."""
-    if Path(path).suffix.lower() not in _WRITERS:
-        raise UsageError(f"{path}: the table's name must end in .csv, .xlsx or .jsonl")
+    if Path(path).suffix.lower() not in (".csv", ".xlsx", ".jsonl"):
+        raise UsageError(Message("workbook.table_suffix", file=path))
     check_writable(path)
 
 
-def write_table(records: Iterable[Record], template: Template, path: FilePath) -> None:
-    """Write in the format that the suffix names. The file appears only when it is whole."""
+def write_table(
+    records: Iterable[Record],
+    templates: Template | Sequence[Template],
+    path: FilePath,
+    keys: Sequence[Key | None] = (),
+    language: Language | None = None,
+) -> None:
+    """Write in the format that the suffix names. The file appears only when it is whole.
+
+    `keys` has the key of each template, by which its records were marked.
+    """
     check_output(path)
-    with atomic_path(path) as temporary:
-        _WRITERS[Path(path).suffix.lower()](records, template, temporary)
+    suffix = Path(path).suffix.lower()
+    if suffix == ".jsonl":
+        with guarded_path(path) as temporary, temporary.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(json.dumps(record.to_dict(), ensure_ascii=False) + "\n" for record in records)
+        return
+    templates = [templates] if isinstance(templates, Template) else templates
+    keys = keys or [None] * len(templates)
+    layouts = [_Layout(template, key, language) for template, key in zip(templates, keys, strict=True)]
+    with open_workbook(path, guarded=True) as book:
+        if suffix == ".csv":
+            _write_one_table(records, layouts, book)
+        else:
+            _write_sheets(records, layouts, book, language)
 
 
-def _row(record: Record, template: Template) -> list[str | int | bool]:
-    doubtful = ", ".join(name for name, reading in record.fields.items() if reading.doubtful)
-    review = "; ".join(filter(None, (record.reason, doubtful)))
-    values = [record.fields[field.name].value if record.fields else "" for field in template.fields]
-    return [record.file, record.page, record.status, review, *values]
+class _Layout:
+    """The columns of one template's records."""
+
+    def __init__(self, template: Template, key: Key | None, language: Language | None) -> None:
+        self.template, self.key, self.language = template, key, language
+        self.before, self.after = list(template.fields), list[Field]()  # the score and the points
+        if key:
+            numbers = {field.task for field in template.fields}
+            answers = {f.name for f in key.template.fields if f.replaces} | numbers | key.answer_fields
+            self.before = [field for field in template.fields if field.name not in answers]
+            self.after = [field for field in template.fields if field.name in answers]
+        marks = [SCORE, *(f"{task.name}_points" for task in key.tasks)] if key else []
+        names = ([field.name for field in fields] for fields in (self.before, self.after))
+        self.header = [*COLUMNS, *next(names), *marks, *next(names), *[HARMLESS] * bool(key)]
+
+    def row(self, record: Record) -> list[Cell]:
+        """The record's cells. Those of a failed page or a copy, which have no values, end after `COLUMNS`."""
+        readings = record.fields if _has_values(record) else {}
+        doubtful = [name for name, reading in readings.items() if reading.doubtful]
+        review = "; ".join(filter(None, (words(record.reason, self.language), ", ".join(doubtful))))
+        style: Style = "failed" if record.status == "failed" else "plain"
+        cells = [Cell(content, style) for content in (record.file, record.page, record.status, review)]
+        if not readings:
+            return cells
+        cells += [_cell(field, readings[field.name]) for field in self.before]
+        if self.key:
+            cells += self._marks(record, self.key, set(doubtful))
+            cells += [_cell(field, readings[field.name]) for field in self.after]
+            cells.append(Cell(", ".join(name for name, each in readings.items() if each.harmless), "muted"))
+        return cells
+
+    def _marks(self, record: Record, key: Key, doubtful: set[str]) -> list[Cell]:
+        points = [Cell(record.points.get(task.name), _style(task.name in doubtful)) for task in key.tasks]
+        # A doubtful replacement that was read as blank, or for another task, may yet change an answer.
+        bearing = {field.name for field in (*self.after, key.variant_field) if field}
+        return [Cell(record.score, _style(record.score is None or bool(doubtful & bearing))), *points]
 
 
-def _header(template: Template) -> list[str]:
-    return [*COLUMNS, *(field.name for field in template.fields)]
+def _has_values(record: Record) -> bool:
+    return record.status != "failed" and not record.copy_of
 
 
-def _write_csv(records: Iterable[Record], template: Template, path: Path) -> None:
-    # Russian Excel splits at semicolons, and takes UTF-8 only behind a byte order mark.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file, delimiter=";")
-        writer.writerow(map(as_text, _header(template)))
-        for record in records:
-            writer.writerow(
-                as_text(cell) if isinstance(cell, str) else int(cell) for cell in _row(record, template)
-            )
+def _style(doubtful: bool) -> Style:
+    return "doubtful" if doubtful else "plain"
 
 
-def _write_jsonl(records: Iterable[Record], template: Template, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(json.dumps(record.to_dict(), ensure_ascii=False) + "\n" for record in records)
+def _cell(field: Field, reading: FieldReading) -> Cell:
+    """Numbers, dates and marks on a scale as such. Digits are a code, and stay text."""
+    value = reading.value
+    cell = Cell(value, "muted" if reading.harmless else _style(reading.doubtful))
+    if isinstance(value, bool):
+        return cell
+    if field.type == "number" and (padded := re.fullmatch("(-?)0+([0-9]+)(,[0-9]+)?", value)):
+        number = typed("".join(padded.groups("")))
+        digits = padded.end(2) - padded.end(1)
+        return cell if isinstance(number, str) else replace(cell, content=number, digits=digits)
+    scale = field.type == "choice" and not field.multiple and all(map(_PLAIN_NUMBER.fullmatch, field.one_of))
+    return replace(cell, content=typed(value)) if scale or field.type in ("number", "date") else cell
 
 
-def _write_xlsx(records: Iterable[Record], template: Template, path: Path) -> None:
-    import xlsxwriter
-
-    header = _header(template)
-    with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
-        sheet = book.add_worksheet("forms")
-        # The text format keeps leading zeros even when the cell is edited.
-        plain, doubtful, failed = (
-            book.add_format({"num_format": "@"} | fill)
-            for fill in ({}, {"bg_color": DOUBTFUL_COLOUR}, {"bg_color": FAILED_COLOUR})
-        )
-        bold = book.add_format({"bold": True, "bottom": 1})
-        widths = [30, 4, 6, 24, *(1.3 * len(field.cells) for field in template.fields)]
-        for column, (name, width) in enumerate(zip(header, widths, strict=True)):
-            sheet.set_column(column, column, max(width, len(name) + 2, 7) + 2)
-            sheet.write_string(0, column, name, bold)
-        sheet.freeze_panes(1, 0)
-        row = 0
-        for row, record in enumerate(records, 1):
-            styles = [failed if record.status == "failed" else plain] * len(COLUMNS)
-            styles += [doubtful if reading.doubtful else plain for reading in record.fields.values()]
-            for column, (cell, style) in enumerate(zip(_row(record, template), styles, strict=False)):
-                write = sheet.write_string if isinstance(cell, str) and cell else sheet.write
-                if write(row, column, cell, style) == -1:
-                    raise InputError("the table", "has more rows or columns than Excel allows; write a .csv")
-        sheet.autofilter(0, 0, row, len(header) - 1)
+def _write_one_table(records: Iterable[Record], layouts: list[_Layout], book: Workbook) -> None:
+    """Programs read a CSV as one table, so templates share it, and the columns that they name alike."""
+    mixed = len(layouts) > 1
+    own = [_numbered(layout.header) for layout in layouts]
+    columns = list(dict.fromkeys(column for each in own for column in each))
+    header = [name for name, _ in columns]
+    sheet = book.sheet("", [*header[: len(COLUMNS)], *[TEMPLATE] * mixed, *header[len(COLUMNS) :]])
+    for record in records:
+        cells = dict(zip(own[record.template], layouts[record.template].row(record), strict=False))
+        row: list[Cell | Content] = [cells.get(column) for column in columns]
+        if mixed:
+            row.insert(len(COLUMNS), record.template_name if record.status != "failed" else "")
+        sheet.add(row)
 
 
-_WRITERS = {".csv": _write_csv, ".xlsx": _write_xlsx, ".jsonl": _write_jsonl}
+def _numbered(header: list[str]) -> list[tuple[str, int]]:
+    """Each name with how often it came before: a field may be named like a column of points."""
+    counters: dict[str, count[int]] = defaultdict(count)
+    return [(name, next(counters[name])) for name in header]
+
+
+def _write_sheets(
+    records: Iterable[Record], layouts: list[_Layout], book: Workbook, language: Language | None
+) -> None:
+    def said(code: str, **values: object) -> str:
+        return words(Message(f"exam.{code}", **values), language)
+
+    mixed = len(layouts) > 1
+    sheets, tallies = [], {}
+    for index, layout in enumerate(layouts):
+        name = Path(layout.template.file).stem if mixed else said("pupils_sheet") if layout.key else "forms"
+        sheets.append(book.sheet(name, layout.header))
+        if layout.key:
+            header = said("tasks_header").split(";")
+            for number in range(1, COMMONEST + 1):
+                header += [said("wrong_answer", number=number), said("wrong_count", number=number)]
+            title = said("tasks_sheet") + f" {name}" * mixed
+            tallies[index] = Tally(layout.key), book.sheet(title, header)
+    # These two are made only if they are needed.
+    failures = cache(lambda: book.sheet(said("others_sheet"), COLUMNS))
+    pages = cache(lambda: book.sheet("pages", ledger.HEADER))
+    for record in records:
+        sheet = failures() if mixed and record.status == "failed" else sheets[record.template]
+        sheet.add(layouts[record.template].row(record))
+        if record.template in tallies and _has_values(record):
+            tallies[record.template][0].add(record.fields)
+        for line in ledger.lines(record) if record.blanks or record.pages[1:] else ():
+            pages().add(words(each, language) if isinstance(each, Message) else each for each in line)
+    for tally, sheet in tallies.values():
+        _write_tasks(tally, sheet)
+
+
+def _write_tasks(tally: Tally, sheet: Worksheet) -> None:
+    for task in tally.tasks():
+        counts = task.points, task.pupils, task.right, Cell(task.share, percent=True), task.partly, task.blank
+        wrong = [each for pair in task.wrong for each in pair]
+        sheet.add([typed(task.variant), task.task, task.answer, *counts, *wrong])

@@ -51,7 +51,7 @@ def variant_in_title(title: str) -> str:
 def variant_name(text: str) -> str:
     """One spelling for 2, 0002, II, В-2 and "Вариант 2"."""
     name = to_cyrillic((variant_in_title(text) or text).upper().strip(" .:"))
-    number = re.fullmatch(r"[В№]?\W*0*([0-9]+)([.,]0+)?", name)
+    number = re.fullmatch(r"(?:[В№]\W*)?0*([0-9]+)([.,]0+)?", name)
     return number[1] if number else _ROMAN.get(name, name)
 
 

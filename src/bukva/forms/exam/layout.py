@@ -10,6 +10,9 @@ from bukva.forms.template import Field
 
 Rows = list[list[KeyCell]]
 _TITLE = re.compile(r"ключ|ответ|работ|тест|класс|экзамен|key|answer|test|exam|^sep=|^#", re.IGNORECASE)
+_MORE_ANSWERS = re.compile(
+    r"ответ|вар|балл|поряд|answer|variant|[0-9]|^$", re.IGNORECASE
+)  # not a column of notes
 _ITEM = re.compile(r"№? ?([0-9]{1,3})(?:[.:] | ?\) ?| [-–—] |[-–—.:](?=[^\W\d])| )(.+)")  # "1) 37,5"
 
 
@@ -42,17 +45,18 @@ def _block(rows: Rows, exam: ExamFields) -> Iterator[Entry]:
     grid = _grid(rows, exam)
     turned = [list(line) for line in zip(*grid, strict=True)]
     roles = [role_of(cell.text) for cell in grid[0]]
-    if {"variant", "task", "answers"} <= set(roles):
+    others = [cell.text for cell, role in zip(grid[0], roles, strict=True) if role is None]
+    if "task" in roles and roles.count("answers") == 1 and not any(map(_MORE_ANSWERS.search, others)):
         return _long(grid, roles, exam)
     for lines in (grid, turned):
         if len(lines) == 1 or all(variant_in_title(line[0].text) for line in lines):
             return _lists(lines, exam)
     for lines in (turned, grid):
-        found = [exam.find(cell.text) for cell in lines[0]]
-        if all(found[:2]) and len(lines) == 2 and found[0] != found[1]:  # the tasks, then their answers
+        found = [tuple(exam.find(cell.text)) for cell in lines[0][: 2 if len(lines) == 2 else None]]
+        if all(found) and len(set(found)) == len(found):  # the corner too is a task's heading
             return _table([[KeyCell("", *line[0][1:]), *line] for line in lines], exam)
-    if "answers" in roles[1:] and "task" in roles:  # what stands before the tasks' numbers is of no use
-        turned = turned[roles.index("task") :]
+    if "task" in roles[1:] and roles[0] not in ("task", "variant"):
+        turned.insert(0, turned.pop(roles.index("task")))
         grid = [list(line) for line in zip(*turned, strict=True)]
     return _table(grid if _tasks_run_across(grid, turned, exam) else turned, exam)
 
@@ -130,12 +134,16 @@ def _table(lines: Rows, exam: ExamFields) -> Iterator[Entry]:
 
 
 def _long(grid: Rows, roles: list[Role | None], exam: ExamFields) -> Iterator[Entry]:
-    """A row for each task of each variant. An empty variant is the one above, as under a merged cell."""
+    """A row for each answer, under headings in any order. An empty variant is the one above, as if merged."""
+    rows = [{role: cell for role, cell in [*zip(roles, row, strict=True)][::-1] if role} for row in grid[1:]]
+    answered = [place for place, cells in enumerate(rows) if cells["answers"].text]
     variant = None
-    for row in grid[1:]:
-        cells = {role: cell for role, cell in reversed(list(zip(roles, row, strict=True))) if role}
-        variant = cells["variant"] if cells["variant"].text or not variant else variant
-        if "note" not in (role_of(row[0].text), role_of(cells["task"].text)):
+    for place, cells in enumerate(rows[: max(answered, default=-1) + 1]):
+        variant = (
+            cells["variant"] if "variant" in cells and (cells["variant"].text or not variant) else variant
+        )
+        lost = place > answered[0] and exam.find(cells["task"].text)
+        if lost or (cells["answers"].text and role_of(cells["task"].text) != "note"):
             yield Entry(variant, _task(cells["task"], exam), cells["answers"], cells)
 
 

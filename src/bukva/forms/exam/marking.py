@@ -12,7 +12,7 @@ from bukva.forms.template import Field, Template
 from bukva.messages import Message, code_of
 
 # Other doubts, such as a cancelled or cut-off character, are not in the probabilities.
-_WEIGHABLE = (".low_confidence", ".unsure", "values.required")
+_WEIGHABLE = ("written.unsure", "values.required")
 _HARMLESS, _UNASKED, _AT_RISK = (Message(f"exam.{code}") for code in ("harmless", "unasked", "at_risk"))
 
 
@@ -70,7 +70,7 @@ def _weigh_doubts(fields: Fields, replacements: dict[str, Field], key: Key, vari
 
 
 def _is_weighable(reading: FieldReading, source: Field) -> bool:
-    return source.min_confidence is None and code_of(reading.reason).endswith(_WEIGHABLE)
+    return source.min_confidence is None and code_of(reading.reason) in _WEIGHABLE
 
 
 def _cleared(reading: FieldReading, reason: str) -> FieldReading:

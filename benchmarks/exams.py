@@ -1,0 +1,73 @@
+"""A simulated exam of 30 answers, marked from its key: `python -m benchmarks.exams [PUPILS]`.
+
+The glyphs are the development sets', and the pages scans, photos and faxes. They are kept in the temporary folder.
+"""
+
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import bukva
+from benchmarks.harness import SHARED, Row, report
+from bukva.forms.exam import Key, KeyTable, mark
+from bukva.forms.template import Template, load_template
+from tools.simulate.degrade import degrade, random_damage
+from tools.simulate.exams import pupils_answer, random_answer, trial_exam
+from tools.simulate.forms import Hand, fill, real_hand
+
+CACHE = Path(tempfile.gettempdir(), "bukva-exams-benchmark")
+PUPILS, VARIANTS = 120, 4
+
+
+def simulated(template: Template, table: KeyTable, pupil: int, hand: Hand) -> tuple[Path, dict[str, str]]:
+    """The pupil's scan, and what is written on it."""
+    rng, (variant, *rights) = np.random.default_rng(pupil), table.rows[1 + pupil % VARIANTS]
+    tasks = zip(template.fields[1:], rights, strict=True)
+    written = {"variant": variant} | {task.name: pupils_answer(task, right, rng) for task, right in tasks}
+    damage = random_damage(rng)
+    path = CACHE / f"{pupil}.{'png' if damage.bilevel else 'jpg'}"
+    if not path.exists():
+        page = degrade(fill(template, written, hand, rng), replace(damage, quality=0), rng)
+        Image.fromarray(page).save(path, quality=damage.quality)
+    return path, written
+
+
+def measure(pupils: int = PUPILS) -> Iterator[Row]:
+    CACHE.mkdir(exist_ok=True)
+    template, rng = load_template(trial_exam(CACHE)), np.random.default_rng(PUPILS)
+    tasks = template.fields[1:]
+    rows = [[str(number + 1), *(random_answer(task, rng) for task in tasks)] for number in range(VARIANTS)]
+    key = Key(KeyTable("key", [["Вариант", *(task.name for task in tasks)], *rows]), template)
+    hand = real_hand(SHARED / "test" / "comnist.zip", SHARED / "test" / "numbers.zip")
+    truths = dict(simulated(template, key.table, pupil, hand) for pupil in range(pupils))
+    outcomes, variants = [], 0
+    for record in bukva.read_forms(template.file, list(truths)):
+        if record.status == "failed":
+            continue
+        written, marking = truths[Path(record.file)], mark(record.fields, template, key)
+        if "variant" in marking.to_review:  # the reviewer puts it right, and the form is marked again
+            variants += 1
+            seen = replace(record.fields["variant"], value=written["variant"], confidence=1.0, doubtful=False)
+            marking = mark(record.fields | {"variant": seen}, template, key)
+        for name, answer in key.answers[written["variant"]].items():
+            due, given = answer.points_for(written[name]), marking.points.get(name, 0)
+            outcomes.append(
+                (record.fields[name].doubtful, name in marking.to_review, given > due, given < due)
+            )
+    without, reviewed, over, under = np.array(outcomes).T
+    yield Row("pupils read", f"{len(outcomes) // len(tasks)} of {pupils}; {variants} variants to review")
+    yield Row(f"of {len(outcomes)} answers, doubtful with no key", f"{without.mean():.1%}")
+    yield Row("to review with the key", f"{reviewed.mean():.1%}", target="6%")
+    counts = f"{over[~reviewed].sum()} too high, {under[~reviewed].sum()} too low"
+    yield Row(
+        "of the rest, scored wrongly", f"{(over | under)[~reviewed].mean():.2%} ({counts})", target="0.2%"
+    )
+
+
+if __name__ == "__main__":
+    report(measure(*map(int, sys.argv[1:])))

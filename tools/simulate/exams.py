@@ -89,7 +89,7 @@ def make_example(folder: Path) -> None:
         "ЛЕВИНА|2|71|2,5|12|604|426|3142|ЭПИТЕТ|КИСЛОТА",
     ]
     template, rng, pages = load_template(folder / "exam.toml"), np.random.default_rng(0), []
-    names = ["surname", "variant", *(f"answer_{number}" for number in range(1, 9)), "fix_task_1", "fix_1"]
+    names = ["surname", "variant", *(f"answer_{number}" for number in range(1, 9)), "fix_task", "fix"]
     for pupil in pupils:
         page = fill(template, dict(zip(names, pupil.split("|"), strict=False)), pen_hand, rng, 0.6)
         pages.append(Image.fromarray(degrade(page, Damage(150, skew=rng.uniform(-1, 1), blur=0.04), rng)))

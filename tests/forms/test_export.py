@@ -16,7 +16,7 @@ YELLOW = "FFFFEB9C"
 FAILED = Record("bad.jpg", 1, "failed", Message("common.EISDIR"))
 
 
-def template_of(name, **kinds):
+def template_of(name, /, **kinds):
     fields = (
         Field(field, kind, CELLS, one_of=("1", "2") * (kind == "choice")) for field, kind in kinds.items()
     )

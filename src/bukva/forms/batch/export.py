@@ -1,10 +1,12 @@
 """Records into a CSV, XLSX or JSON Lines file, a row at a time."""
 
+import datetime
 import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -115,7 +117,8 @@ def _cell(field: Field, reading: FieldReading) -> Cell:
         digits = padded.end(2) - padded.end(1)
         return cell if isinstance(number, str) else replace(cell, content=number, digits=digits)
     scale = field.type == "choice" and not field.multiple and all(map(_PLAIN_NUMBER.fullmatch, field.one_of))
-    return replace(cell, content=typed(value)) if scale or field.type in ("number", "date") else cell
+    wanted = datetime.date if field.type == "date" else Decimal if scale or field.type == "number" else None
+    return replace(cell, content=content) if wanted and isinstance(content := typed(value), wanted) else cell
 
 
 def _write_one_table(records: Iterable[Record], layouts: list[_Layout], book: Workbook) -> None:

@@ -20,13 +20,14 @@ class Form:
 
     def __init__(self, path):
         self.path, self.template = path, load_template(path)
-        self.reader = FormReader(self.template, bukva.Model.bundled())
+        self.reader = FormReader([self.template], bukva.Model.bundled())
 
     def filled(self, values, page=1, hand=None):
         return fill(self.template, values, hand or font_hand(), np.random.default_rng(0), 0.3, page)
 
     def read(self, page, damage=OFFICE):
-        return self.reader.read(Scan("scan"), degrade(page, damage, np.random.default_rng(0)))
+        (sheet,) = self.reader.read(Scan("scan"), degrade(page, damage, np.random.default_rng(0)))
+        return sheet
 
     def fields(self, values):
         return self.read(self.filled(values)).fields

@@ -167,4 +167,4 @@ def test_a_scribbled_box_is_doubtful_and_a_large_tick_is_not(card):
 def test_no_picture_without_the_form_gives_values(card, height, width, levels, grain):
     coarse = np.random.default_rng(0).integers(*levels, (height // grain + 1, width // grain + 1), np.uint8)
     picture = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_NEAREST)
-    assert not card.reader.read(Scan("scan"), picture).fields
+    assert not card.reader.read(Scan("scan"), picture)[0].fields

@@ -1,6 +1,10 @@
 """A scanned page laid exactly on its blank: what the readers of fields are given."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import cast
+
+import cv2
 
 from bukva.arrays import Bytes, Floats
 
@@ -16,3 +20,13 @@ class StraightPage:
     places: dict[str, Floats]  # of each field, (n, 4): x, y, width, height along its cells' borders
     bilevel: bool = False  # the scan was black and white only, like a fax
     dithered: bool = False  # and showed grey as scattered dots
+    resample: Callable[[Sequence[float], float], Bytes] | None = None  # `closer`, from the scan's own pixels
+
+    def closer(self, box: Sequence[float], scale: float) -> Bytes:
+        """The x, y, width and height `box` of `grey` at `scale` pixels a mm, with all the detail of the scan."""
+        if self.resample:
+            return self.resample(box, scale)
+        part = cv2.getRectSubPix(
+            self.grey, [round(side) for side in box[2:]], (box[0] + box[2] / 2, box[1] + box[3] / 2)
+        )
+        return cast(Bytes, cv2.resize(part, None, fx=scale / FINE, fy=scale / FINE))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
-from bukva.imaging.ink import darkness_on, paper_level, shrink
+from bukva.imaging.ink import darkness_on, paper_level
 from bukva.imaging.sheet_outline import SKETCH, SMALLEST_PHOTO, find_outlines, thumbnail
 
 TRIM = 0.5  # pixels of the sketch inside a sheet's edge, where its shadow may be

@@ -1,0 +1,210 @@
+"""Anchors are patches of a blank's print. Found in a scan, they pin the page down to a fraction of a pixel."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from bukva.arrays import Bytes, Flags, Floats, Ints
+from bukva.forms.frame import COARSE, cut_out, has_borders, mapped, softened
+from bukva.forms.straight_page import FINE
+from bukva.forms.template import Field
+from bukva.imaging.ink import shrink
+from bukva.runtime.compiled import kernel
+
+SEARCH = 10  # coarse pixels around its expected place in which an anchor is looked for: under half a pitch
+ANCHORS = 32  # of print, and as many again of cells; more cost time and add nothing
+LIKE_PRINT, LIKE_CELLS = 0.6, 0.3  # correlation at which an anchor is found; cells have writing in them
+SURE, ENOUGH = 0.8, 0.55  # share of anchors found: to stop looking, and to accept the page at all
+SAME_PRINT = 0.88  # share of the anchors on text and marks; a mark or two may be torn off
+BEND = 55.0 * COARSE  # coarse pixels over which bent paper or a lens moves the print as one
+_LANES = 2 * SEARCH + 4  # shifts across, rounded up to whole vector registers
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """The anchors of one page, in coarse pixels."""
+
+    ink: Bytes  # softened
+    unwritten: Bytes  # 0 well inside the cells, where the writing is, and 255 elsewhere
+    boxes: Ints  # (n, 4) x, y, width, height
+    of_cells: Flags  # or else of text and marks
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a page lies in a scan."""
+
+    matrix: Floats  # from the blank's coarse pixels to the scan's
+    score: float  # share of the anchors found
+    same_print: bool  # nearly all the text and marks are there, whatever became of the cells
+    places: Floats  # of the anchors found, and the weights that give the bend from them
+    weights: Floats
+
+    def bent(self, columns: Floats, rows: Floats) -> Floats:
+        """(rows, columns, 2): where `matrix` must be applied to reach the print at each point of a grid."""
+        across, down = _closeness(columns, self.places[:, 0]), _closeness(rows, self.places[:, 1])
+        bend = [(down * self.weights[:, axis]) @ across.T for axis in range(2)]
+        return np.stack([columns + bend[0], rows[:, None] + bend[1]], axis=2)
+
+
+def choose_anchors(ink: Bytes, fields: Sequence[tuple[Field, Floats]], count: int = ANCHORS) -> Anchors:
+    """The anchors of a blank with this coarse ink, and these fields with their cells in fine pixels."""
+    soft, outside, unwritten = softened(ink), np.full_like(ink, 255), np.full_like(ink, 255)
+    for field, cells in fields:
+        for x, y, width, height in np.rint(cells * COARSE / FINE).astype(int).tolist() * (
+            field.shape != "word"
+        ):
+            cv2.rectangle(outside, (x - COARSE, y - COARSE), (x + width + COARSE, y + height + COARSE), 0, -1)
+            cv2.rectangle(unwritten, (x + 3, y + 3), (x + width - 3, y + height - 3), 0, -1)
+    printed = _spread(_print_anchors(soft, outside), count)
+    celled = _spread([box for field, cells in fields for box in _cell_anchors(soft, field, cells)], count)
+    boxes = np.array(printed + celled, np.int64).reshape(-1, 4)
+    return Anchors(soft, unwritten, boxes, np.arange(len(boxes)) >= len(printed))
+
+
+def _print_anchors(ink: Bytes, outside: Bytes) -> list[tuple[int, ...]]:
+    """Patches of text and marks that have detail in both directions and stay clear of the cells."""
+    width, height = 11, 5  # mm
+    detail = cv2.blur(
+        shrink(cast(Bytes, cv2.cornerMinEigenVal(shrink(ink, 2), 3)), COARSE // 2), (width, height)
+    )
+    detail[cv2.blur(shrink(outside, COARSE), (width, height)) < 225] = 0
+    detail[:height], detail[-height:], detail[:, : width // 2], detail[:, -width // 2 :] = 0, 0, 0, 0
+    found: list[tuple[int, ...]] = []
+    floor = max(0.08 * float(detail.max()), 1e-6)
+    while len(found) < 300 and (peak := cv2.minMaxLoc(detail))[1] > floor:
+        x, y = peak[3]
+        found.append(tuple(COARSE * length for length in (x - width // 2, y - height // 2, width, height)))
+        detail[max(y - height, 0) : y + height, max(x - width, 0) : x + width] = 0
+    return found
+
+
+def _cell_anchors(ink: Bytes, field: Field, cells: Floats) -> list[tuple[int, ...]]:
+    """Patches of up to three cells with their borders, or two corners of a free field."""
+    cells = cells * COARSE / FINE
+    if not has_borders(field):
+        return []
+    if field.free:
+        side = 8 * COARSE
+        patches = [(*corner - side / 2, side, side) for corner in (cells[0, :2], cells[0, :2] + cells[0, 2:])]
+    else:
+        patches = []
+        for first in sorted({*range(0, len(cells) - 3, 3), max(len(cells) - 3, 0)}):
+            few = cells[first : first + 3]
+            few = few if np.ptp(few[:, :2], axis=0).max() < 20 * COARSE else few[:1]
+            start = few[:, :2].min(axis=0) - 4
+            patches.append((*start, *(few[:, :2] + few[:, 2:]).max(axis=0) + 6 - start))
+    boxes = [tuple(map(int, patch)) for patch in patches if min(patch) >= 0]
+    # A stretch of a plain rule would slide along it.
+    return [box for box in boxes if min(np.ptp(cut_out(ink, *box), axis=k).max() for k in (0, 1)) > 12]
+
+
+def _spread(anchors: list[tuple[int, ...]], count: int) -> list[tuple[int, ...]]:
+    """At most `count` of them, each as far as can be from those before it."""
+    if len(anchors) <= count:
+        return anchors
+    places = np.array([complex(*anchor[:2]) for anchor in anchors])
+    chosen, distances = [0], np.abs(places - places[0])
+    while len(chosen) < count:
+        chosen.append(int(distances.argmax()))
+        distances = np.minimum(distances, np.abs(places - places[chosen[-1]]))
+    return [anchors[index] for index in chosen]
+
+
+def refine(
+    anchors: Anchors, ink_at: Callable[[Floats, tuple[int, int]], Bytes], matrix: Floats
+) -> Placement | None:
+    """Improve a guess by finding the anchors near where it puts them. `ink_at` is `Scanned.ink`."""
+    centres = (anchors.boxes[:, :2] + anchors.boxes[:, 2:] / 2).astype(np.float32)
+    of_cells, before = anchors.of_cells, 0
+    for _ in range(6):
+        shifts, likeness = _find(anchors, softened(ink_at(matrix, (anchors.ink.shape[1], len(anchors.ink)))))
+        alike = likeness > np.where(of_cells, LIKE_CELLS, LIKE_PRINT)
+        if alike.sum() < max(4, 0.12 * len(alike)):
+            return None
+        moved, found = (centres + shifts).astype(np.float32), alike.copy()
+        correction, agree = cv2.findHomography(centres[found], moved[found], cv2.RANSAC, 1.2 * COARSE)
+        if correction is None or not is_plausible(cast(Floats, correction), centres):
+            return None
+        found[found] = agree.ravel() > 0
+        matrix = matrix @ correction
+        residuals = mapped(moved, np.linalg.inv(correction)) - centres
+        settled = found.mean() > SURE and np.abs(moved - residuals - centres)[found].max() < SEARCH / 2
+        if settled or found.sum() <= before:
+            break
+        before = int(found.sum())
+    near = alike & (np.abs(residuals).max(axis=1) < 2 * COARSE)
+    found, weights = _bend_through(centres, residuals, found, near)
+    shares = [found[kind].mean() for kind in (~of_cells, ~of_cells, of_cells) if kind.sum() >= 3]
+    same_print = (~of_cells).sum() >= 12 and found[~of_cells].mean() >= SAME_PRINT
+    score = max(float(np.mean(shares or found)), SURE * same_print)
+    return Placement(matrix, score, bool(same_print), centres[found], weights)
+
+
+def is_plausible(matrix: Floats, points: Floats) -> bool:
+    """Whether a camera could map `points` so: not mirrored, folded, or shrunk out of sight."""
+    depth = points @ matrix[2, :2] + matrix[2, 2]
+    if not (np.isfinite(matrix).all() and depth.min() > 0.4 * depth.max() > 0):
+        return False
+    return bool(0.02 < np.linalg.det(matrix) / depth.mean() ** 3 < 20)
+
+
+def _find(anchors: Anchors, ink: Bytes) -> tuple[Floats, Floats]:
+    """Each anchor's shift from its place, to a fraction of a pixel, and its correlation there."""
+    padded = cv2.copyMakeBorder(ink, SEARCH, SEARCH, SEARCH, _LANES, cv2.BORDER_CONSTANT).astype(np.float32)
+    fits = _correlate(anchors.ink, anchors.unwritten, anchors.boxes, padded)[:, :, : 2 * SEARCH + 1]
+    each = np.arange(len(fits))
+    ys, xs = np.divmod(fits[:, 1:-1, 1:-1].reshape(len(fits), -1).argmax(axis=1), 2 * SEARCH - 1)
+    peak = fits[each, ys + 1, xs + 1]
+    before = np.stack([fits[each, ys + 1, xs], fits[each, ys, xs + 1]], axis=1)
+    after = np.stack([fits[each, ys + 1, xs + 2], fits[each, ys + 2, xs + 1]], axis=1)
+    vertex = (after - before) / (2 * (2 * peak[:, None] - before - after).clip(1e-6))
+    return np.stack([xs, ys], axis=1) + 1 - SEARCH + vertex.clip(-1, 1), peak
+
+
+@kernel
+def _correlate(blank: Bytes, unwritten: Bytes, anchors: Ints, scan: Floats) -> Floats:
+    """Each anchor's correlation with the padded scan at each shift, leaving out where people write."""
+    fits = np.zeros((len(anchors), 2 * SEARCH + 1, _LANES), np.float32)
+    for index in range(len(anchors)):
+        left, top, width, height = anchors[index, 0], anchors[index, 1], anchors[index, 2], anchors[index, 3]
+        sums = np.zeros((3, 2 * SEARCH + 1, _LANES), np.float32)
+        count = total = squares = 1e-6
+        for y in range(top, min(top + height, blank.shape[0])):
+            for x in range(left + y % 3, min(left + width, blank.shape[1]), 3):  # blurred: a third will do
+                if unwritten[y, x]:
+                    ours = np.float32(blank[y, x])
+                    count, total, squares = count + 1, total + float(ours), squares + float(ours) ** 2
+                    for row in range(2 * SEARCH + 1):
+                        line = scan[y + row, x:]
+                        for column in range(_LANES):
+                            sums[0, row, column] += line[column]
+                            sums[1, row, column] += line[column] * line[column]
+                            sums[2, row, column] += line[column] * ours
+        for row in range(2 * SEARCH + 1):
+            for column in range(_LANES):
+                theirs = sums[0, row, column]
+                spreads = (squares - total * total / count) * (sums[1, row, column] - theirs * theirs / count)
+                fits[index, row, column] = (sums[2, row, column] - theirs * total / count) / (
+                    abs(spreads) + count * count
+                ) ** 0.5
+    return fits
+
+
+def _bend_through(centres: Floats, residuals: Floats, found: Flags, near: Flags) -> tuple[Flags, Floats]:
+    """A smooth bend through the anchors (Gaussian process), refitted on those that agree with it."""
+    closeness = _closeness(centres[:, 0], centres[:, 0]) * _closeness(centres[:, 1], centres[:, 1])
+    for last in (False, False, True):
+        system = closeness[np.ix_(found, found)] + 0.1 * np.eye(found.sum())
+        weights = np.linalg.solve(system, residuals[found])
+        if not last:
+            found = near & (np.abs(closeness[:, found] @ weights - residuals).max(axis=1) < 0.45 * COARSE)
+    return found, weights
+
+
+def _closeness(places: Floats, others: Floats) -> Floats:
+    """Along one axis."""
+    return cast(Floats, np.exp(-0.5 * np.square((places[:, None] - others).astype(float) / BEND)))

@@ -94,7 +94,7 @@ def test_an_exam_has_a_sheet_of_pupils_and_one_of_tasks(tmp_path):
     write_table(records, form, tmp_path / "t.xlsx", [key], "en")
     book = openpyxl.load_workbook(tmp_path / "t.xlsx")
     header, _, copy, *pupils = (row[3:10] for row in book["pupils"].values)
-    assert header == ("review", "surname", "score", "a1_points", "a2_points", "a1", "a2")
+    assert header == ("review", "surname", "score", "points_1", "points_2", "a1", "a2")
     assert (any(copy), pupils) == (False, [(None, "ЛИ", 2.5, 2, 0.5, 5, 0.5), ("a2", "КИМ", 2, 2, 0, 5, 0.2)])
     assert [cell.fill.fgColor.rgb == YELLOW for cell in book["pupils"][5][5:8]] == [True, False, True]
     assert list(book["tasks"].values)[2][1:11] == ("a2", "0,5", 0.5, 2, 1, 0.5, 0, 0, "0,2", 1)

@@ -136,7 +136,7 @@ def names_of(field: Field, value: str) -> list[str]:
     """The boxes that a choice's value names. Of several, typed, "B, C", "B; C", "B C" and "BC" are alike."""
     if not (value and field.multiple) or _listed(field, value):
         return [value] if value else []
-    rest, found = tidy(value).replace("Ё", "Е"), []
+    rest, found = tidy(value).replace("Ё", "Е"), list[str]()
     longest_first = sorted(_spellings(field), key=len, reverse=True)  # a name may hold a comma or a space
     while rest := rest.lstrip(",; "):
         if (spelling := next((name for name in longest_first if rest.startswith(name)), None)) is None:

@@ -166,7 +166,8 @@ class _XlsxBook:
     def format(self, style: Style, number: str, ruled: bool, wrapped: bool) -> Any:
         if (key := (style, number, ruled, wrapped)) not in self._formats:
             frame = {"border": 1, "valign": "vcenter"} if ruled else {}
-            looks = {"num_format": number, "text_wrap": wrapped, **_STYLES[style], **frame}
+            indent = int(number == "@")  # or text runs into the number on its left
+            looks = {"num_format": number, "indent": indent, "text_wrap": wrapped, **_STYLES[style], **frame}
             self._formats[key] = self.book.add_format(looks)
         return self._formats[key]
 
@@ -222,8 +223,8 @@ class _XlsxSheet:
             self._sheet.write_string(*place, content, looks)
         if cell.columns == 1:
             longest = max(map(len, shown.split("\n"))) * (CAPITAL_WIDTH if shown.isupper() else 1.1)
-            button = 3 * (self._headed and not self._rows)  # the filter's
-            self._widths[place[1]] = max(self._widths.get(place[1], 0), min(longest + 2 + button, WIDEST))
+            button = 2 * (self._headed and not self._rows)  # the filter's
+            self._widths[place[1]] = max(self._widths.get(place[1], 0), min(longest + 3 + button, WIDEST))
 
     def finish(self) -> None:
         for column, width in self._widths.items():

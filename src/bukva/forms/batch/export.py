@@ -71,7 +71,7 @@ class _Layout:
             answers = {f.name for f in key.template.fields if f.replaces} | numbers | key.answer_fields
             self.before = [field for field in template.fields if field.name not in answers]
             self.after = [field for field in template.fields if field.name in answers]
-        marks = [SCORE, *(f"{task.name}_points" for task in key.tasks)] if key else []
+        marks = [SCORE, *(f"points_{name}" for name in _short_names(key.tasks))] if key else []
         names = ([field.name for field in fields] for fields in (self.before, self.after))
         self.header = [*COLUMNS, *next(names), *marks, *next(names), *[HARMLESS] * bool(key)]
 
@@ -96,6 +96,12 @@ class _Layout:
         # A doubtful replacement that was read as blank, or for another task, may yet change an answer.
         bearing = {field.name for field in (*self.after, key.variant_field) if field}
         return [Cell(record.score, _style(record.score is None or bool(doubtful & bearing))), *points]
+
+
+def _short_names(tasks: list[Field]) -> list[str]:
+    """The tasks' numbers or, if those do not tell them apart, their names."""
+    numbers = [re.sub(".*[^0-9]", "", task.name) for task in tasks]
+    return numbers if all(numbers) and len(set(numbers)) == len(tasks) else [task.name for task in tasks]
 
 
 def _has_values(record: Record) -> bool:
@@ -177,4 +183,4 @@ def _write_tasks(tally: Tally, sheet: Worksheet) -> None:
     for task in tally.tasks():
         counts = task.points, task.pupils, task.right, Cell(task.share, percent=True), task.partly, task.blank
         wrong = [each for pair in task.wrong for each in pair]
-        sheet.add([typed(task.variant), task.task, task.answer, *counts, *wrong])
+        sheet.add([typed(task.variant), task.label or task.task, task.answer, *counts, *wrong])

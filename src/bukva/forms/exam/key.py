@@ -88,9 +88,9 @@ def total(points: Sequence[float]) -> float:
 
 
 def keys_for(table: KeyTable, templates: Sequence[Template]) -> list[Key | None]:
-    """The key for each template that it fits. Raises the first's misfit if it fits none."""
+    """The key for each template that it fits. Raises if it fits none."""
     keys: list[Key | None] = []
-    misfits = []
+    misfits: list[tuple[int, int, KeyMisfit]] = []
     for template in templates:
         try:
             keys.append(Key(table, template))

@@ -1,5 +1,6 @@
 """Reads a ruled table. A column's other cells tell whether a doubtful one is a number, a date or a word."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -27,7 +28,7 @@ def read_table(
     ruled: RuledTable, grey: Bytes, read: LineReader, picture_boxes: Callable[[Floats], Ints]
 ) -> tuple[Table, tuple[Character, ...]]:
     """The table on the straight page `grey`, and all its characters, with their boxes in the picture."""
-    lines = cell_lines(ruled, grey)
+    lines, disputed = cell_lines(ruled, grey)
     readings = read([line.grey for line in lines], None)
     places = ruled.places[[line.cell for line in lines]]
     headings = _headings(
@@ -46,14 +47,12 @@ def read_table(
         parts[line.cell].append(reading)
     whole, *boxes = map(tuple, picture_boxes(np.vstack([ruled.bounds, ruled.boxes])).tolist())
     cells = np.empty(ruled.shape, object)
-    for (row, column, rows, columns), box, own in zip(ruled.places.tolist(), boxes, parts, strict=True):
-        text = " ".join(part.text for part in own if part.text)
-        confidence, doubtful = (
-            float(np.prod([part.confidence for part in own])),
-            any(part.doubtful for part in own),
-        )
-        cells[row : row + rows, column : column + columns] = Cell("", 1.0, False, box, 0, 0)
-        cells[row, column] = Cell(text, confidence, doubtful, box, rows, columns)
+    for index, (row, column, rows, columns) in enumerate(ruled.places.tolist()):
+        text = " ".join(part.text for part in parts[index] if part.text)
+        confidence = math.prod(part.confidence for part in parts[index]) * (0.5 if index in disputed else 1.0)
+        doubtful = index in disputed or any(part.doubtful for part in parts[index])
+        cells[row : row + rows, column : column + columns] = Cell("", 1.0, False, boxes[index], 0, 0)
+        cells[row, column] = Cell(text, confidence, doubtful, boxes[index], rows, columns)
     return Table(tuple(map(tuple, cells)), whole, headings), _characters(lines, readings, picture_boxes)
 
 

@@ -28,8 +28,8 @@ class CellLine:
     corner: tuple[int, int]  # x and y of `grey` on the page
 
 
-def cell_lines(table: RuledTable, page: Bytes) -> list[CellLine]:
-    """Cell by cell, and from top to bottom in each. An empty cell has none."""
+def cell_lines(table: RuledTable, page: Bytes) -> tuple[list[CellLine], set[int]]:
+    """The lines, cell by cell and from top to bottom, and the cells that may have lost or gained a character."""
     row = float(np.median(table.boxes[:, 3]))
     step = max(1, int(row / WORKING_ROW))
     left, top = (table.bounds[:2] - 2 * OVERRUN * row).clip(0).astype(int).tolist()
@@ -39,7 +39,7 @@ def cell_lines(table: RuledTable, page: Bytes) -> list[CellLine]:
     small = shrink(grey, step)
     paper = cv2.resize(paper_level(shrink(small, 2), int(row / 3) + 1), small.shape[::-1])
     blobs = Blobs.of(_writing(darkness_on(small, np.asarray(paper, np.uint8)), cells, row))
-    owners = _owners(blobs.boxes.astype(float), cells, row)
+    owners, disputed = _owners(blobs.boxes.astype(float), cells, row)
     order = np.argsort(owners, kind="stable")
     lines = []
     for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
@@ -57,7 +57,7 @@ def cell_lines(table: RuledTable, page: Bytes) -> list[CellLine]:
             if hidden.any():
                 crop = np.where(hidden.repeat(step, 0).repeat(step, 1), np.uint8(np.median(crop)), crop)
             lines.append(CellLine(int(owners[own[0]]), crop, (left + x * step, top + y * step)))
-    return lines
+    return lines, disputed
 
 
 def _writing(darkness: Bytes, cells: Floats, row: float) -> Bytes:
@@ -89,8 +89,8 @@ def _writing(darkness: Bytes, cells: Floats, row: float) -> Bytes:
     )
 
 
-def _owners(boxes: Floats, cells: Floats, row: float) -> Ints:
-    """The cell of each blob, or -1."""
+def _owners(boxes: Floats, cells: Floats, row: float) -> tuple[Ints, set[int]]:
+    """The cell of each blob, or -1, and the cells between which a whole character was moved."""
     middles = boxes[:, :2] + boxes[:, 2:] / 2
     owners = cell_at(cells, middles)
     for way in (-1, 1):  # over the frame
@@ -98,13 +98,17 @@ def _owners(boxes: Floats, cells: Floats, row: float) -> Ints:
     starts, ends = (
         cell_at(cells, middles + way * (boxes[:, 2:] / 2 + TOUCH * row) * (1, 0)) for way in (-1, 1)
     )
+    disputed = set()
     crossed = (starts != ends) & (np.minimum(starts, ends) >= 0)
     for before, after in np.unique(np.stack([starts[crossed], ends[crossed]], 1), axis=0).tolist():
         both = np.flatnonzero((owners == before) | (owners == after))
         if len(both) and abs(cells[before, 3] - cells[after, 3]) < row / 2:
             cut = _parting(boxes[both, 0], boxes[both, 0] + boxes[both, 2], cells[after, 0], row)
-            owners[both] = np.where(middles[both, 0] < cut, before, after)
-    return owners
+            parted = np.where(middles[both, 0] < cut, before, after)
+            if ((parted != owners[both]) & ~crossed[both] & (boxes[both, 3] > 2 * SPECK * row)).any():
+                disputed |= {before, after}
+            owners[both] = parted
+    return owners, disputed
 
 
 def _parting(lefts: Floats, rights: Floats, rule: float, row: float) -> float:
@@ -113,7 +117,7 @@ def _parting(lefts: Floats, rights: Floats, rule: float, row: float) -> float:
     starts, ends = np.append(-np.inf, np.maximum.accumulate(rights[order])), np.append(lefts[order], np.inf)
     places = np.minimum(np.maximum(rule, starts), ends)
     gaps = np.minimum(ends - starts - 2 * TOUCH * row * (places == rule), WORD_GAP * row)
-    return float(places[np.argmax(gaps - np.maximum(0.25 * (places - rule), 0.8 * (rule - places)))])
+    return float(places[np.argmax(gaps - np.maximum(0.4 * (places - rule), 0.8 * (rule - places)))])
 
 
 def _lines(boxes: Ints, own: Ints, row: float) -> list[Ints]:

@@ -89,8 +89,8 @@ def _curve(along: Floats, across: Floats) -> Rule:
     terms = np.interp(along, places, np.linspace(-1, 1, 9))[:, None] ** np.arange(3)
     stiffness = np.diag([0, 10, 30]) * NEAR / np.ptp(places)  # a short rule is straight
     fit = np.array([np.median(across), 0, 0])
-    for _ in range(3):
-        weighted = terms.T / (1 + (across - terms @ fit) ** 2 / 4)
+    for tolerance in (NEAR, NEAR / 3, NEAR / 6):
+        weighted = terms.T / (1 + ((across - terms @ fit) / tolerance) ** 2)
         fit = np.linalg.solve(weighted @ terms + stiffness, weighted @ across)
     return places, powers @ fit
 

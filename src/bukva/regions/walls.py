@@ -39,38 +39,33 @@ class Walls:
         widths, heights = blobs.boxes[:, 2:].T
         tints = opened(soft, SHORTEST, SHORTEST)
         sharp = cv2.subtract(ink, tints)
-        masks, joined = [], np.zeros_like(ink)
+        inked = (soft > np.maximum(grown(soft, 3, 3) // 3, 2 * FAINTEST)).view(np.uint8)
+        masks, dotted, joined = [], [], np.zeros_like(ink)
         for way, strokes in (((0, 1), heights > DOT), ((1, 0), (widths > DOT) | (heights > DASH))):
-            along, dots = np.array(way), soft * (1 - grown(blobs.mask_of(strokes), 5, 5))
-            across, bridged = 1 - along, closed(dots, *along * DOT_GAP)
-            solid, dotted = _ridges(ink, along, SHORTEST), _ridges(bridged, along, SHORTEST_DOTTED)
-            floor = FAINTEST + 3 * int(np.quantile(dotted[::7, ::7], 0.6))  # above the paper's grain
+            along, across = np.array(way), 1 - np.array(way)
+            dots = closed(soft * (1 - grown(blobs.mask_of(strokes), 5, 5)), *along * DOT_GAP)
+            solid, bridged = _ridges(ink, along, SHORTEST), _ridges(dots, along, SHORTEST_DOTTED)
+            floor = FAINTEST + 3 * int(np.quantile(bridged[::7, ::7], 0.6))  # above the paper's grain
             # A line is nearly the darkest thing near it, unlike the haze along a word.
             lines = (solid > floor) & (solid > grown(sharp, *across * 3) // 4)
             lines |= grown(tints, *across * 5) - tints > 3 * floor
-            faint = ((dotted > floor) & (dotted > grown(dotted, *across * 5) // 3)).view(np.uint8)
+            faint = ((bridged > floor) & (bridged > grown(bridged, *across * 5) // 3)).view(np.uint8)
             masks.append(closed(opened(lines.view(np.uint8), *along * SHORTEST) | faint, *along * THICKEST))
-            joined |= grown(masks[-1], *along * 5) | grown(
-                faint & (soft < dotted // 2), *along * DOT_GAP
-            )  # open corners
-        inked = np.maximum(soft, bridged) > np.maximum(grown(soft, 3, 3) // 3, floor)
-        for mask, way in zip(masks, ((1, 2 * DOT_GAP), (2 * DOT_GAP, 1)), strict=True):
-            joined |= grown(mask, *way) & closed(inked.view(np.uint8), 3, 3)  # dashes that meet at a corner
-        return cls(cv2.integral(ink), masks[0], masks[1], joined, inked.view(np.uint8) | masks[0] | masks[1])
+            dotted.append(faint & (soft < bridged // 2))
+            inked &= soft > floor
+            joined |= grown(masks[-1], *along * 5) | grown(dotted[-1], *along * DOT_GAP)
+        for along, mask, gaps in zip(np.eye(2)[::-1], masks, dotted, strict=True):  # corners are often open
+            joined |= grown(mask, *along * 2 * DOT_GAP) & closed(inked, 3, 3)
+            joined |= grown(gaps, *along * 3 * DOT_GAP) & closed(joined, *along * DOT_GAP)
+        return cls(cv2.integral(ink), masks[0], masks[1], joined, inked | masks[0] | masks[1])
 
     def without_letters(self, boxes: Floats) -> Floats:
         """`boxes` but for the small and heavily inked ones, whose walls are the strokes of letters."""
-        limit = np.array(self.level.shape[::-1])
-        (left, top), (right, bottom) = (
-            corner.astype(int).clip(0, limit).T
-            for corner in (boxes[:, :2] - 1, boxes[:, :2] + boxes[:, 2:] + 2)
-        )
-        ink = (
-            self.sums[bottom, right] - self.sums[top, right] - self.sums[bottom, left] + self.sums[top, left]
-        )
-        return boxes[
-            (ink < LETTER * (right - left) * (bottom - top)) | (boxes[:, 2:].max(axis=1) > 4 * SHORTEST)
-        ]
+        corners = np.stack([boxes[:, :2] - 1, boxes[:, :2] + boxes[:, 2:] + 2]).astype(int)
+        (left, top), (right, bottom) = corners.clip(0, self.level.shape[::-1]).transpose(0, 2, 1)
+        sums, large = self.sums, boxes[:, 2:].max(axis=1) > 4 * SHORTEST
+        ink = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+        return boxes[large | (ink < LETTER * (right - left) * (bottom - top))]
 
     def nets(self) -> list[tuple[Floats, Floats]]:
         """For each connected net of walls, its holes, and the holes that it has once its open sides are closed."""

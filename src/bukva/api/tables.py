@@ -12,6 +12,7 @@ from bukva.runtime.files import FilePath
 from bukva.runtime.workbook import Cell, Content, Style, Worksheet, open_workbook, typed
 from bukva.tables import Table
 
+LISTED_COLUMNS = ("file", "page", "text", "confidence", "doubtful", "error")
 MOST_SHEETS = 200  # each holds a file open; later tables follow each other on the last
 _DATE = re.compile(r"\d\d?([./-])\d\d?\1(\d\d){1,2}( ?Г\.?)?")
 _THOUSANDS = re.compile(r"-?\d{1,3}( \d{3})+([.,]\d+)?")
@@ -33,17 +34,17 @@ def write_readings(readings: Iterable[Reading | InputError], output: FilePath) -
                 for row in _page_rows(reading):
                     sheet.add(row)
             else:
-                listed = listed or book.sheet(
-                    "pages", ("file", "page", "text", "confidence", "doubtful", "error")
-                )
-                listed.add(_listed(reading))
+                listed = listed or book.sheet("pages", LISTED_COLUMNS)
+                listed.add(listed_row(reading))
 
 
-def _listed(reading: Reading | InputError) -> list[Cell | Content]:
+def listed_row(reading: Reading | InputError) -> list[Cell | Content]:
+    """A page as one row under `LISTED_COLUMNS`."""
     if isinstance(reading, InputError):
         return [reading.file, None, None, None, None, Cell(words(reading.cause), "failed")]
     text = Cell(_content(reading.text), "doubtful" if reading.doubtful else "plain")
-    return [reading.file, reading.page, text, round(reading.confidence, 4), reading.doubtful, None]
+    confidence = round(float(reading.confidence), 4)
+    return [reading.file, reading.page, text, confidence, str(reading.doubtful).lower(), None]
 
 
 def _page_rows(reading: Reading) -> Iterator[list[Cell]]:

@@ -56,7 +56,16 @@ def check(end: str, whole: bool, options: list[str]) -> int:
         [python, "-c", "import sys, numba; print('Python', sys.version.split()[0], 'Numba', numba.__version__)"],
     ):  # fmt: skip
         subprocess.run(command, check=True, cwd=ROOT, env=environment)
-    tests = [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *([] if whole else SHORT_TESTS), *options]
+    tests = [
+        python,
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        *([] if whole else SHORT_TESTS),
+        *options,
+    ]
     return subprocess.run(tests, cwd=ROOT, env=environment).returncode
 
 
@@ -65,4 +74,6 @@ if __name__ == "__main__":
     parser.add_argument("end", nargs="?", choices=["oldest", "newest"], help="both by default")
     parser.add_argument("--all", action="store_true", help="run every test, not the short check")
     asked, options = parser.parse_known_args()
-    sys.exit(max(check(end, asked.all, options) for end in ([asked.end] if asked.end else ["oldest", "newest"])))
+    sys.exit(
+        max(check(end, asked.all, options) for end in ([asked.end] if asked.end else ["oldest", "newest"]))
+    )

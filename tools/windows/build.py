@@ -20,7 +20,7 @@ ZIP = ROOT / "dist" / f"bukva-{PROJECT['version']}-windows.zip"
 PYTHON = "3.11"  # later ones do not run under Wine 8, where the zip is tried
 # Headers, debugging symbols, tests, Tk and video.
 UNUSED = """
-    conda-meta include libs Library Scripts Tools share **/*.pdb **/__pycache__ DLLs/_test* DLLs/_tkinter* DLLs/t[ck]*.dll
+    CACHEDIR.TAG conda-meta etc include libs Library Scripts Tools share **/*.pdb **/__pycache__ DLLs/_test* DLLs/_tkinter* DLLs/t[ck]*.dll
     Lib/ensurepip Lib/idlelib Lib/lib2to3 Lib/test Lib/tkinter Lib/turtledemo Lib/site-packages/bin
     Lib/site-packages/**/tests Lib/site-packages/cv2/*ffmpeg* Lib/site-packages/*.dist-info/direct_url.json
 """.split()  # noqa: SIM905
@@ -36,7 +36,8 @@ def build() -> Path:
     install = ["pip", "install", "--quiet", "--python", sys.executable, "--target", site, *platform]
     subprocess.run([sys.executable, "-m", "uv", *install, "--reinstall-package=bukva", ROOT], check=True)
     for library in (python / "Library" / "bin").glob("*.dll"):  # beside their modules, they need no PATH
-        library.replace(python / "DLLs" / library.name)
+        if not (python / library.name).exists():
+            library.replace(python / "DLLs" / library.name)
     # With this file Python ignores the registry, the environment and any other Python's packages.
     write_text(python / f"python{PYTHON.replace('.', '')}._pth", "Lib\nDLLs\nLib\\site-packages\n", "ascii")
     for unused in [path for pattern in UNUSED for path in python.glob(pattern)]:

@@ -1,4 +1,4 @@
-"""`bukva recipes`, `bukva model` and `bukva table`."""
+"""`bukva recipes`, `bukva warm-up`, `bukva model` and `bukva table`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -25,6 +25,13 @@ def recipes(
         return
     for known in recipe_names():
         print(f"{known:<18} {load_recipe(known).description}")
+
+
+def warm_up() -> None:
+    """Compile for this processor now, so that no later command waits for it."""
+    from bukva.api import warm_up
+
+    warm_up.warm_up()
 
 
 def _check_table(table: Path, source: str) -> None:

@@ -2,7 +2,6 @@
 
 import io
 import json
-import pickle
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -51,30 +50,13 @@ def print_readings(results: Iterator[Result], format: str, named: bool) -> None:
 
 def save_readings(results: Iterable[Result], output: Path, format: str, named: bool) -> None:
     """Write `output`, unless nothing could be read."""
-    from tempfile import TemporaryFile
+    if format == "csv":
+        from bukva.api.tables import write_readings
 
-    # Whether any page holds a table is known only at the end. Until then the results wait on disk.
-    with TemporaryFile() as waiting:
-        count, read, has_tables = 0, 0, False
-        for result in results:
-            pickle.dump(result, waiting)
-            count += 1
-            if isinstance(result, Reading):
-                read += 1
-                has_tables |= bool(getattr(result, "tables", ()))
-        if not read:
-            raise InputError(output, Message("cli.nothing_read"))
-        waiting.seek(0)
-        kept = (pickle.load(waiting) for _ in range(count))
-        if format != "csv":
-            with guarded_path(output) as temporary, temporary.open("w", encoding="utf-8") as file:
-                _write_lines(kept, file, format, named)
-        elif has_tables:
-            from bukva.api.tables import write_readings
-
-            write_readings((result for result in kept if isinstance(result, Reading)), output)
-        else:
-            _write_list(kept, output)
+        write_readings(_unless_all_failed(results, output), output)
+    else:
+        with guarded_path(output) as temporary, temporary.open("w", encoding="utf-8") as file:
+            _write_lines(_unless_all_failed(results, output), file, format, named)
     say(Message("cli.wrote", file=output))
 
 
@@ -89,13 +71,13 @@ def _write_lines(results: Iterable[Result], file: IO[str], format: str, named: b
             file.write("\f" * (result.page > 1) + result.text + "\n")
 
 
-def _write_list(results: Iterable[Result], output: Path) -> None:
-    from bukva.runtime.workbook import open_workbook
-
-    with open_workbook(output, guarded=True) as book:
-        sheet = book.sheet("bukva", _COLUMNS)
-        for result in results:
-            sheet.add(_row(result))
+def _unless_all_failed(results: Iterable[Result], output: Path) -> Iterator[Result]:
+    read = False
+    for result in results:
+        read |= isinstance(result, Reading)
+        yield result
+    if not read:
+        raise InputError(output, Message("cli.nothing_read"))
 
 
 def _record(result: Result) -> dict[str, object]:

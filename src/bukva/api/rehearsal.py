@@ -1,0 +1,48 @@
+"""A tiny job of each kind that bukva does, on pictures that it draws itself."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from PIL import Image, ImageDraw, ImageFont
+
+import bukva
+from bukva.api.forms import print_form
+from bukva.forms.template import load_template
+from bukva.imaging.files import load_page
+from bukva.resources import FONT
+
+VALUES = {"name": "ИВАНОВ", "born": "14031988", "sum": "125", "agreed": "X"}
+_TEMPLATE = """
+title = "Карточка"
+page = [148, 105]
+field = [
+    { name = "name", label = "Фамилия", type = "surname", at = [20, 48], cells = 10 },
+    { name = "born", label = "Дата", type = "date", at = [20, 64] },
+    { name = "sum", label = "Сумма", type = "number", at = [20, 80], size = [50, 9] },
+    { name = "agreed", label = "Да", type = "checkbox", at = [105, 64], cell = [5, 5] },
+]
+"""
+
+
+def rehearse() -> None:
+    """The commonest jobs come first, as a user may already be waiting for them."""
+    with TemporaryDirectory(prefix="bukva-") as name:
+        template, scan = draw_form(Path(name))
+        list(bukva.read_forms(template, scan, batch=Path(name, "batch.db"), jobs=1))
+        bukva.read(scan)
+
+
+def draw_form(folder: Path) -> tuple[Path, Path]:
+    """Write a template, and a scan of it filled in with `VALUES`. Returns their paths."""
+    template, blank, scan = folder / "card.toml", folder / "blank.pdf", folder / "scan.png"
+    template.write_text(_TEMPLATE, "utf-8")
+    print_form(template, blank)
+    form, page = load_template(template), Image.fromarray(load_page(blank).grey)
+    scale = page.width / form.page[0]
+    font, pen = ImageFont.truetype(FONT, 6 * scale), ImageDraw.Draw(page)
+    for field in form.fields:
+        parts = [VALUES[field.name]] if field.free else list(VALUES[field.name])
+        for part, (x, y, width, height) in zip(parts, field.cells, strict=False):
+            pen.text((scale * (x + width / 2), scale * (y + height / 2)), part, 40, font, anchor="mm")
+    page.rotate(1, Image.Resampling.BILINEAR, fillcolor=255).reduce(2).save(scan)
+    return template, scan

@@ -49,10 +49,11 @@ def check(end: str, whole: bool, options: list[str]) -> int:
     environment = {name: value for name, value in os.environ.items() if name not in unwanted}
     python, uv = BUILD / end / "bin" / "python", [sys.executable, "-m", "uv", "--quiet"]
     wanted = [".[test]"] if whole else [".", *SHORT_TOOLS]
+    afresh = ["--exact", "--upgrade", "--reinstall-package=bukva"]
     pins = lowest_versions() if end == "oldest" else []
     for command in (
         [*uv, "venv", "--allow-existing", "--python", python_for(end), BUILD / end],
-        [*uv, "pip", "install", "--python", python, "--exact", "--upgrade", "--reinstall-package=bukva", *wanted, *pins],
+        [*uv, "pip", "install", "--python", python, *afresh, *wanted, *pins],
         [python, "-c", "import sys, numba; print('Python', sys.version.split()[0], 'Numba', numba.__version__)"],
     ):  # fmt: skip
         subprocess.run(command, check=True, cwd=ROOT, env=environment)

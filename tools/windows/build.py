@@ -20,9 +20,10 @@ ZIP = ROOT / "dist" / f"bukva-{PROJECT['version']}-windows.zip"
 PYTHON = "3.11"  # later ones do not run under Wine 8, where the zip is tried
 # Headers, debugging symbols, tests, Tk and video.
 UNUSED = """
-    CACHEDIR.TAG conda-meta etc include libs Library Scripts Tools share **/*.pdb **/__pycache__ DLLs/_test* DLLs/_tkinter* DLLs/t[ck]*.dll
-    Lib/ensurepip Lib/idlelib Lib/lib2to3 Lib/test Lib/tkinter Lib/turtledemo Lib/site-packages/bin
-    Lib/site-packages/**/tests Lib/site-packages/cv2/*ffmpeg* Lib/site-packages/*.dist-info/direct_url.json
+    CACHEDIR.TAG conda-meta etc include libs Library Scripts Tools share **/*.pdb **/__pycache__
+    DLLs/_test* DLLs/_tkinter* DLLs/t[ck]*.dll Lib/ensurepip Lib/idlelib Lib/lib2to3 Lib/test Lib/tkinter
+    Lib/turtledemo Lib/site-packages/bin Lib/site-packages/**/tests Lib/site-packages/cv2/*ffmpeg*
+    Lib/site-packages/*.dist-info/direct_url.json
 """.split()  # noqa: SIM905
 _LICENCE = re.compile("licen[cs]e|copying|notice", re.IGNORECASE)
 
@@ -89,7 +90,8 @@ def write_licences(folder: Path, parts: list[Part]) -> None:
     lines = sorted((f"{name}: {licence or 'see its folder'}" for name, licence, _ in parts), key=str.lower)
     note = (
         "Each part keeps its own licence, whose text is in the folder of its name.\n"
-        "pillow_heif holds libheif and libde265 (LGPL 3) and x265 (GPL 2); its LICENSES_bundled.txt links to their sources.\n"
+        "pillow_heif holds libheif and libde265 (LGPL 3) and x265 (GPL 2).\n"
+        "Its LICENSES_bundled.txt links to their sources.\n"
     )
     write_text(folder / "INDEX.txt", "\n".join([note, *lines, ""]), "utf-8")
 

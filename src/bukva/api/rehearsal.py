@@ -38,7 +38,7 @@ def draw_form(folder: Path) -> tuple[Path, Path]:
     template.write_text(_TEMPLATE, "utf-8")
     print_form(template, blank)
     form, page = load_template(template), Image.fromarray(load_page(blank).grey)
-    scale = page.width / form.page[0]
+    scale = page.width / form.size[0]
     font, pen = ImageFont.truetype(FONT, 6 * scale), ImageDraw.Draw(page)
     for field in form.fields:
         parts = [VALUES[field.name]] if field.free else list(VALUES[field.name])

@@ -6,19 +6,15 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from bukva.cli.common import Failures, printable, say
 from bukva.errors import InputError
-from bukva.messages import Message, code_of, words
+from bukva.messages import Message, code_of
 from bukva.results import Reading
 from bukva.runtime.files import guarded_path
 
-if TYPE_CHECKING:
-    from bukva.runtime.workbook import Row
-
 Result = Reading | InputError
-_COLUMNS = ("file", "page", "text", "confidence", "doubtful", "error")
 
 
 def reported(results: Iterable[Result], failures: Failures, *, doubts: bool) -> Iterator[Result]:
@@ -36,6 +32,7 @@ def print_readings(results: Iterator[Result], format: str, named: bool) -> None:
     if format != "csv":
         _write_lines(results, sys.stdout, format, named)
         return
+    from bukva.api.tables import LISTED_COLUMNS, listed_row
     from bukva.runtime.workbook import CsvSheet
 
     first = next(results)  # a wrong call fails before anything is printed
@@ -44,7 +41,7 @@ def print_readings(results: Iterator[Result], format: str, named: bool) -> None:
     if not sys.stdout.isatty():
         sys.stdout.write("\N{BYTE ORDER MARK}")  # or Excel would not take it for UTF-8
     sheet = CsvSheet(sys.stdout)
-    for row in chain([_COLUMNS], map(_row, chain([first], results))):
+    for row in chain([LISTED_COLUMNS], map(listed_row, chain([first], results))):
         sheet.add(row)
 
 
@@ -84,16 +81,6 @@ def _record(result: Result) -> dict[str, object]:
     if isinstance(result, Reading):
         return result.to_dict()
     return {"file": result.file, "error": result.cause, "code": code_of(result)}
-
-
-def _row(result: Result) -> "Row":
-    from bukva.runtime.workbook import Cell
-
-    if isinstance(result, InputError):
-        return [Cell(result.file, "failed"), None, None, None, None, words(result.cause)]
-    text = Cell(result.text, "doubtful" if result.doubtful else "plain")
-    confidence, doubtful = round(float(result.confidence), 4), str(bool(result.doubtful)).lower()
-    return [result.file, result.page, text, confidence, doubtful, None]
 
 
 def _place(reading: Reading) -> str:

@@ -1,88 +1,32 @@
 """Filled-in forms with known values. `python -m tools.simulate.forms` makes the example scans again."""
 
-import datetime
-import io
-import zipfile
-from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
-import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 from reportlab.lib.units import mm
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
-from bukva.alphabet import DIGITS, LETTERS
-from bukva.datasets.strokes import draw_character
 from bukva.forms.printing import blank_pdf
 from bukva.forms.template import Field, Template, load_template
-from bukva.forms.values import broken_rule
+from bukva.forms.values import NAME_TYPES, names_of
 from bukva.imaging.files import open_pages
 from bukva.resources import FONT
 from tools.simulate.degrade import Damage, degrade, random_damage
+from tools.simulate.hands import Hand, font_hand, pen_hand, real_hand
+from tools.simulate.values import random_value
+from tools.simulate.writing import PER_MM, draw_mark, sign, write_along, write_in_cells
 
-PER_MM = 300 / 25.4
-Hand = Callable[[str, np.random.Generator], np.ndarray]  # a character's ink, 0 to 1, cropped
+__all__ = ["PER_MM", "Hand", "font_hand", "pen_hand", "random_value", "real_hand"]
 
-
-def real_hand(*archives: Path) -> Hand:
-    """Glyphs picked at random from zips of LABEL/NAME.png, as dark as they were written."""
-    members = defaultdict(list)
-    for archive in map(zipfile.ZipFile, archives):
-        for name in archive.namelist():
-            if name.endswith(".png"):
-                members[name.split("/")[0]].append((archive, name))
-
-    def write(character: str, rng: np.random.Generator) -> np.ndarray:
-        archive, name = members[character][rng.integers(len(members[character]))]
-        grey = np.array(Image.open(io.BytesIO(archive.read(name))).convert("L"), np.float32)
-        ink = (1 - grey / np.quantile(grey, 0.7) - 0.03).clip(0)
-        return _cropped(ink * max(1, rng.uniform(0.55, 0.9) / ink.max()))
-
-    return write
-
-
-def font_hand(path: Path = FONT) -> Hand:
-    """Glyphs rendered from a font."""
-    font = ImageFont.truetype(str(path), 90)
-
-    @cache
-    def rendered(character: str) -> np.ndarray:
-        picture = Image.new("L", (200, 200))
-        ImageDraw.Draw(picture).text((40, 40), character, 255, font)
-        return _cropped(np.array(picture, np.float32) / 280)
-
-    return lambda character, _: rendered(character)
-
-
-def pen_hand(character: str, rng: np.random.Generator) -> np.ndarray:
-    """Glyphs drawn from stroke skeletons, as if with a pen."""
-    return _cropped(draw_character(character, rng, 90, "block") / np.float32(300))
-
-
-def _cropped(ink: np.ndarray) -> np.ndarray:
-    x, y, width, height = cv2.boundingRect((ink > 0.3 * ink.max()).astype(np.uint8))
-    return ink[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
-
-
-def random_value(field: Field, rng: np.random.Generator) -> str | bool:
-    """What a person might write: a character a cell, or for boxes the value itself."""
-    if field.type == "checkbox":
-        return bool(rng.integers(2))
-    if field.one_of:
-        return str(rng.choice(field.one_of))
-    if field.type == "date":
-        return f"{datetime.date(1940, 1, 1) + datetime.timedelta(int(rng.integers(30_000))):%d%m%Y}"
-    characters = list(LETTERS if field.type in ("letters", "text") else DIGITS)
-    while True:
-        value = "".join(rng.choice(characters, len(field.cells)))
-        if field.type not in ("inn", "snils") or not broken_rule(field, value):
-            return value
+WRITTEN_TYPES = (*NAME_TYPES, "text", "latin", "email", "phone", "date", "number", "digits", "inn", "snils")
+LAYOUTS = ("cells", "line", "box")
 
 
 @cache
@@ -94,52 +38,49 @@ def blank_pages(template: Template) -> list[np.ndarray]:
 
 
 def fill(
-    template: Template, values: dict, hand: Hand, rng: np.random.Generator, careless: float = 1, page: int = 1
+    template: Template,
+    values: dict,
+    hand: Hand,
+    rng: np.random.Generator,
+    careless: float = 1,
+    page: int = 1,
+    *,
+    small: float = 0,
+    mid_commas: float = 0,
+    shared_cells: float = 0,
 ) -> np.ndarray:
-    """A page with `values` written in. At `careless` 1, about a third of the glyphs cross a border."""
+    """A page with `values` written in. At `careless` 1, about a third of the glyphs cross a border.
+
+    The shares are of fields written in small letters after the first, of commas set in the middle of their
+    cell, and of commas and minus signs that share a digit's cell.
+    """
     paper = blank_pages(template)[page - 1].copy()
     for field in template.on_page(page):
-        value = values.get(field.name, "")
-        if field.type in ("checkbox", "choice"):
-            ticks = ["✓" if value and value in (True, name) else " " for name in field.one_of or [True]]
-            value = "".join(ticks)
-        for character, cell in zip(value, np.array(field.cells) * PER_MM, strict=False):
-            if character in ".,-✓":
-                _draw_mark(paper, character, cell, rng)
-            elif character != " ":
-                _draw_glyph(paper, hand(character, rng), cell, rng, careless)
+        value, cells = values.get(field.name, ""), np.array(field.cells) * PER_MM
+        if not value or field.type == "barcode":
+            continue
+        if field.type == "signature":
+            sign(paper, cells[0], rng)
+        elif not field.is_written:
+            for box in _marked(field, value):
+                draw_mark(paper, {"round": "●", "word": "_"}.get(field.shape, "✓"), cells[box], rng)
+        else:
+            if small and rng.random() < small:
+                value = value.lower() if field.type == "email" else value.title()
+            if field.free:
+                write_along(paper, value, cells[0], hand, rng, careless)
+            else:
+                write_in_cells(paper, value, cells, hand, rng, careless, mid_commas, shared_cells)
     return paper
 
 
-def _draw_glyph(
-    paper: np.ndarray, ink: np.ndarray, cell: np.ndarray, rng: np.random.Generator, careless: float
-):
-    size = cell[2:] * (rng.uniform(0.75, 0.85 + 0.2 * careless), rng.uniform(0.6, 0.72 + 0.2 * careless))
-    down = size[1] / ink.shape[0]
-    across = min(down, size[0] / ink.shape[1])
-    down = min(down, 1.3 * across)
-    ink = cv2.resize(ink, None, fx=across, fy=down, interpolation=cv2.INTER_AREA)
-    offset = rng.normal(0, 0.07 * careless, 2).clip(-0.2, 0.2) * cell[2:]
-    x, y = np.rint(cell[:2] + (cell[2:] - ink.shape[::-1]) / 2 + offset).astype(int)
-    under = paper[y : y + ink.shape[0], x : x + ink.shape[1]]
-    under[:] = under * (1 - ink)
-
-
-def _draw_mark(paper: np.ndarray, mark: str, cell: np.ndarray, rng: np.random.Generator) -> None:
-    tick, cross = (
-        [[(0.2, 0.5), (0.45, 0.85), (0.95, 0)]],
-        [[(0.1, 0.1), (0.9, 0.9)], [(0.9, 0.1), (0.1, 0.9)]],
-    )
-    strokes = {
-        ".": [[(0.5, 0.78), (0.53, 0.8), (0.48, 0.8)]],
-        ",": [[(0.52, 0.72), (0.53, 0.82), (0.42, 0.95)]],
-        "-": [[(0.2, 0.5), (0.8, 0.5)]],
-        "✓": tick if rng.random() < 0.5 else cross,
-    }[mark]
-    for stroke in strokes:
-        shake = rng.normal(0, 0.06 if mark == "✓" else 0.012, (len(stroke), 2))
-        points = np.rint(cell[:2] + (np.array(stroke) + shake) * cell[2:]).astype(np.int32)
-        cv2.polylines(paper, [points], False, 50, 4, cv2.LINE_AA)
+def _marked(field: Field, value: str | bool) -> list[int]:
+    """The boxes that give `value`."""
+    if field.bubbles:
+        return [column * len(field.bubbles) + field.bubbles.index(each) for column, each in enumerate(value)]
+    if field.type == "checkbox":
+        return [0]
+    return [box for box, name in enumerate(field.one_of) if name in names_of(field, value)]
 
 
 def foreign_blank(template: Template, path: Path, border: str = "dotted", squares: bool = False) -> None:
@@ -166,7 +107,11 @@ def foreign_blank(template: Template, path: Path, border: str = "dotted", square
             canvas.drawString(left, height - top + 1.5, field.label)
         for x, y, across, down in field.cells:
             low = height - y - down
-            if border == "comb":
+            if field.shape == "line":
+                canvas.line(x, low, x + across, low)
+            elif field.shape == "round":
+                canvas.ellipse(x, low, x + across, low + down)
+            elif border == "comb":
                 canvas.lines(
                     [(x, low, x + across, low), *((at, low, at, low + down / 3) for at in (x, x + across))]
                 )
@@ -194,11 +139,38 @@ def trial_template(folder: Path, border: str = "") -> Path:
     return path
 
 
-def simulate_scan(template: Template, hand: Hand, seed: int, stem: Path) -> tuple[Path, dict]:
-    """Fill a form at random, damage it at random and save it. Returns the file and what was written."""
+def mixed_template(
+    folder: Path, kinds: Sequence[str] = WRITTEN_TYPES, shapes: Sequence[str] = LAYOUTS
+) -> Path:
+    """Write the template of a page with a field of each of `kinds` in each of `shapes`, named KIND_SHAPE_N.
+
+    A shape is "cells", or "line" or "box" for a free field. Up to 36 fields fit.
+    """
+    text, pairs = 'title = "Анкета"\n', list(product(kinds, shapes))
+    for index, (kind, shape) in enumerate(pairs):
+        x, y = 20 + 88 * (index % 2), 43 + min(238 // -(-len(pairs) // 2), 16) * (index // 2)
+        text += (
+            f'[[field]]\nname = "{kind}_{shape}_{index}"\nlabel = "Поле № {index + 1}."\ntype = "{kind}"\n'
+        )
+        count = {"date": 8, "inn": 12, "snils": 11, "digits": 6, "number": 8, "letters": 6}.get(kind, 16)
+        cells = f"cells = {count}\ncell = [5, 7]\npitch = 5"
+        text += (
+            f"at = [{x}, {y}]\n"
+            + (cells if shape == "cells" else f'size = [80, 7.5]\nshape = "{shape}"')
+            + "\n"
+        )
+    path = folder / "mixed.toml"
+    path.write_text(text, "utf-8")
+    return path
+
+
+def simulate_scan(
+    template: Template, hand: Hand, seed: int, stem: Path, **habits: float
+) -> tuple[Path, dict]:
+    """Fill a form at random, with the `habits` of `fill`, damage it and save it. Returns the file and the values."""
     rng = np.random.default_rng(seed)
     values = {field.name: random_value(field, rng) for field in template.fields}
-    page = fill(template, values, hand, rng)
+    page = fill(template, values, hand, rng, **habits)
     if rng.random() < 0.25:  # a corner's mark is torn off, or under a thumb
         corner = [slice(200) if rng.random() < 0.5 else slice(-200, None) for _ in range(2)]
         page[tuple(corner)] = rng.choice((255, 70))

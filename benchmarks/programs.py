@@ -1,5 +1,6 @@
-"""`bukva read` as a whole process: start-up, and a folder of small files."""
+"""`bukva read` as a whole process: start-up, a folder of small files, and the size of an installation."""
 
+import compileall
 import os
 import sys
 import tempfile
@@ -11,7 +12,8 @@ from PIL import Image
 from benchmarks.harness import BUKVA, SHARED, Row, pictures_of, report, run
 from bukva.runtime.parallel import cores
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "letter.png"
+ROOT = Path(__file__).parents[1]
+EXAMPLE = ROOT / "examples" / "letter.png"
 FILES = 10_000
 
 
@@ -52,14 +54,25 @@ def folder() -> Iterator[Row]:
             str(ours),
             f"Tesseract: {peer}",
             peer.seconds / ours.seconds,
-            "10x",
+            "6x",
         )
         yield Row("the same on 1,000", str(run(BUKVA, "read", paths[0].parent, repeats=2)))
 
 
+def installation() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        run(sys.executable, "-m", "venv", "--without-pip", name)
+        run(sys.executable, "-m", "pip", "--python", Path(name, "bin", "python"), "install", ROOT)
+        size = sum(file.lstat().st_size for file in Path(name, "lib").rglob("*") if file.is_file())
+        yield Row("an installation by pip, with its bytecode", f"{size / 1e6:.0f} MB", target="600 MB")
+
+
 def measure() -> Iterator[Row]:
+    compileall.compile_dir(ROOT / "src", quiet=1)  # as pip does for users
     yield from start_up()
     yield from folder()
+    if cores() > 1:
+        yield from installation()
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from typing import IO
 
 from bukva.cli.common import Failures, printable, say
 from bukva.errors import InputError
-from bukva.messages import Message, code_of
+from bukva.messages import Message, code_of, words
 from bukva.results import Reading
 from bukva.runtime.files import guarded_path
 
@@ -24,7 +24,7 @@ def reported(results: Iterable[Result], failures: Failures, *, doubts: bool) -> 
             failures(result)
         yield result
         if doubts and isinstance(result, Reading) and result.doubtful:
-            say(Message("common.about_file", file=_place(result), cause=_doubt(result)))
+            say(f"{words(_place(result))}: {words(_doubt(result))}")
 
 
 def print_readings(results: Iterator[Result], format: str, named: bool) -> None:

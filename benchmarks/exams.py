@@ -32,7 +32,7 @@ def simulated(template: Template, table: KeyTable, pupil: int, hand: Hand) -> tu
     damage = random_damage(rng)
     path = CACHE / f"{pupil}.{'png' if damage.bilevel else 'jpg'}"
     if not path.exists():
-        page = degrade(fill(template, written, hand, rng), replace(damage, quality=0), rng)
+        page = degrade(fill(template, written, hand, rng, mid_commas=0.3), replace(damage, quality=0), rng)
         Image.fromarray(page).save(path, quality=damage.quality)
     return path, written
 

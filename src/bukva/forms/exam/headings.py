@@ -12,24 +12,25 @@ from bukva.forms.values import NAME_TYPES
 
 Role = Literal["variant", "task", "answers", "points", "order", "any_order", "note"]
 
-_NUMBER_WORD = r"(№|n|no|#|номера?|number)\W*"
+LONGEST_ROLE = 80  # characters; a longer heading is a title or a note
+_NUMBER_WORD = r"(№|n|no|#|номера?|number)\W{0,4}"
 _ROLES: dict[Role, str] = {
-    "variant": rf"({_NUMBER_WORD})?(вар(иант[аыов]*)?|variants?|versions?)\W*({_NUMBER_WORD})?",
-    "task": rf"{_NUMBER_WORD}(п\W?п)?|({_NUMBER_WORD})?(зад(ани|ач)\w*|вопрос\w*|tasks?|questions?)\W*(№)?",
+    "variant": rf"({_NUMBER_WORD})?(вар(иант[аыов]*)?|variants?|versions?)\W{{0,4}}({_NUMBER_WORD})?",
+    "task": rf"{_NUMBER_WORD}(п\W?п)?|({_NUMBER_WORD})?(зад(ани|ач)\w*|вопрос\w*|tasks?|questions?)\W{{0,4}}(№)?",
     "answers": r"(правильн\w* |верн\w* |right |correct )?(ответ|ключ|эталон|answer|key)\w*",
-    "points": r"((макс|кол|первичн|max)[\w-]*\W*)?(балл\w*|вес|points?|marks?|score|weight)( за .*)?",
+    "points": r"((макс|кол|первичн|max)[\w-]*\W{0,4})?(балл\w*|вес|points?|marks?|score|weight)( за .*)?",
     "order": r"порядок.*|order",
     "any_order": r"(в )?любо[йм] поряд\w+|(in )?any order",
     "note": r"(итог|всего|сумм|тем|примеч|коммент|решени|поясн|уров|тип|total|note|comment|topic)[^0-9]*",
 }
 _VARIANT_WORD = r"(?:вариант|вар|variant|version)"
 _VARIANT_TITLE = re.compile(
-    rf"\b{_VARIANT_WORD}(?:[ауе]?\W*(?:№\W*)?([0-9]+)|\W+([^\W\d]|[ivx]+))\b"
-    rf"|\b([0-9]+|[ivx]+)(?:-?й)?\W*{_VARIANT_WORD}\b",
+    rf"\b{_VARIANT_WORD}(?:[ауе]?\W{{0,4}}([0-9]+)|\W{{1,4}}([^\W\d]|[ivx]+))\b"
+    rf"|\b([0-9]+|[ivx]+)(?:-?й)?\W{{0,4}}{_VARIANT_WORD}\b",
     re.IGNORECASE,
 )
 _ROMAN = {to_cyrillic(roman): str(n) for n, roman in enumerate(["I", "II", "III", "IV", "V", "VI"], 1)}
-_NUMBERED = re.compile(r"(.*?)[\W_]*([0-9]{1,9})\W*")
+_NUMBERED = re.compile(r"(.{0,200}?)[\W_]{0,4}([0-9]{1,9})\W{0,4}")
 _ANSWER_NAME = re.compile(
     r"answer|otvet|ответ|task|zadani|задани|question|vopros|вопрос|[aq]$", re.IGNORECASE
 )
@@ -39,6 +40,8 @@ _REPLACEMENT_NAME = re.compile(r"r$|repl|fix|zamen|замен|isprav|испра�
 def role_of(heading: str) -> Role | None:
     """What a heading that has no number stands above."""
     text = heading.casefold().strip(" .:")
+    if len(text) > LONGEST_ROLE:
+        return None
     return next((role for role, words in _ROLES.items() if re.fullmatch(words, text)), None)
 
 
@@ -51,7 +54,7 @@ def variant_in_title(title: str) -> str:
 def variant_name(text: str) -> str:
     """One spelling for 2, 0002, II, В-2 and "Вариант 2"."""
     name = to_cyrillic((variant_in_title(text) or text).upper().strip(" .:"))
-    number = re.fullmatch(r"(?:[В№]\W*)?0*([0-9]+)([.,]0+)?", name)
+    number = re.fullmatch(r"(?:[В№]\W{0,4})?0*([0-9]+)([.,]0+)?", name)
     return number[1] if number else _ROMAN.get(name, name)
 
 
@@ -132,7 +135,7 @@ class ExamFields:
 def _task_number(heading: str) -> int | None:
     found = _NUMBERED.fullmatch(re.sub("[.,]0+$", "", heading))
     if found and (
-        role_of(found[1]) in ("task", "answers") or re.fullmatch(r"\W*([^\W\d]|зад|q)?", found[1].lower())
+        role_of(found[1]) in ("task", "answers") or re.fullmatch(r"\W{0,4}([^\W\d]|зад|q)?", found[1].lower())
     ):
         return int(found[2])
     return None

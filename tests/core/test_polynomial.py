@@ -8,6 +8,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from bukva import UsageError
 from bukva.learn import KarhunenLoeve, PolynomialClassifier
+from bukva.learn.moments import solve_in_place
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(400, 6)) * [3, 2.5, 2, 1.5, 1, 0.5] + 1
@@ -79,3 +80,13 @@ def test_samples_are_added_and_features_dropped_without_the_data(degree):
 def test_a_matrix_too_large_is_refused_with_its_size():
     with pytest.raises(UsageError, match=r"131,841 terms would take 129\.5 GB"):
         PolynomialClassifier(2).fit(np.ones((4, 512)), [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("size", [1, 128, 300])
+def test_the_blocked_solver_agrees_with_numpy(size):
+    rng = np.random.default_rng(size)
+    terms, right = rng.normal(size=(size, 2 * size)), rng.normal(size=(size, 3))
+    moments = terms @ terms.T
+    np.testing.assert_allclose(
+        solve_in_place(moments.copy(), right), np.linalg.solve(moments, right), atol=1e-10
+    )

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from bukva.arrays import Floats
 from bukva.errors import UsageError
+from bukva.messages import Message
 
 
 def as_samples(X: ArrayLike, dtype: DTypeLike, features: int | None = None) -> Floats:
@@ -14,21 +15,21 @@ def as_samples(X: ArrayLike, dtype: DTypeLike, features: int | None = None) -> F
     try:
         samples: Floats = np.ascontiguousarray(X, dtype)
     except (TypeError, ValueError) as error:
-        raise UsageError(f"X is not a matrix of numbers: {error}") from error
+        raise UsageError(Message("learn.not_numbers", detail=error)) from error
     if samples.ndim != 2 or samples.shape[1] == 0:
-        raise UsageError(f"X must have the shape (samples, features), not {samples.shape}")
+        raise UsageError(Message("learn.not_matrix", shape=samples.shape))
     if features is not None and samples.shape[1] != features:
-        raise UsageError(f"X has {samples.shape[1]} features, but training had {features}")
+        raise UsageError(Message("learn.other_features", count=samples.shape[1], trained=features))
     # The sum of squares is the quickest look at every number; huge ones may overflow it though finite.
     if not (np.isfinite(np.vdot(samples, samples)) or np.isfinite(samples).all()):
-        raise UsageError("X holds NaN or infinity")
+        raise UsageError(Message("learn.not_finite"))
     return samples
 
 
 def as_weights(sample_weight: ArrayLike | None, count: int, dtype: DTypeLike) -> Floats:
     weights: Floats = np.ones(count, dtype) if sample_weight is None else np.array(sample_weight, dtype)
     if weights.shape != (count,) or not (np.isfinite(weights).all() and (weights >= 0).all()):
-        raise UsageError(f"sample_weight must be {count} finite numbers, none negative")
+        raise UsageError(Message("learn.bad_weights", count=count))
     return weights
 
 
@@ -38,7 +39,7 @@ def find_classes(y: ArrayLike, classes: ArrayLike | None) -> NDArray[Any]:
         return np.arange(np.shape(y)[1])
     found: NDArray[Any] = np.unique(y if classes is None else classes)
     if len(found) < 2:
-        raise UsageError("training needs at least two classes")
+        raise UsageError(Message("learn.one_class"))
     return found
 
 
@@ -48,12 +49,12 @@ def as_targets(
     """Labels as rows that hold the higher of `levels` in the label's column. A matrix is taken as it is."""
     labels = np.asarray(y)
     if labels.ndim not in (1, 2) or len(labels) != count or count == 0:
-        raise UsageError(f"y has the shape {labels.shape}, but X has {count} samples")
+        raise UsageError(Message("learn.other_count", shape=labels.shape, count=count))
     if labels.ndim == 2:
         return as_samples(labels, dtype, len(classes))
     columns = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
     if (unknown := labels[classes[columns] != labels]).size:
-        raise UsageError(f"the label {unknown[0]} is new; name all classes in the first call of partial_fit")
+        raise UsageError(Message("learn.new_label", label=str(unknown[0])))
     targets: Floats = np.full((count, len(classes)), levels[0], dtype)
     targets[np.arange(count), columns] = levels[1]
     return targets

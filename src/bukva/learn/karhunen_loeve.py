@@ -10,6 +10,7 @@ from bukva.arrays import Floats
 from bukva.errors import UsageError
 from bukva.learn.checks import as_samples
 from bukva.learn.moments import principal_axes, zero_moments
+from bukva.messages import Message
 
 _BLOCK = 4096  # samples at a time, which bounds the memory beside X
 
@@ -38,9 +39,7 @@ class KarhunenLoeve:
         known = len(self._moments) if hasattr(self, "_moments") else None
         samples = as_samples(X, np.result_type(getattr(X, "dtype", float), np.float32), known)
         if not (len(samples) and 1 <= self.components <= samples.shape[1]):
-            raise UsageError(
-                f"cannot keep {self.components} components of samples of the shape {samples.shape}"
-            )
+            raise UsageError(Message("learn.too_many_components", count=self.components, shape=samples.shape))
         if known is None:
             self._moments: Floats = zero_moments(samples.shape[1])
             # Sums about a point near the mean lose no digits when the mean is taken out.
@@ -83,7 +82,7 @@ class KarhunenLoeve:
 
     def _solved(self) -> tuple[Floats, Floats]:
         if not hasattr(self, "_moments"):
-            raise UsageError("the transform is not trained yet; call fit first")
+            raise UsageError(Message("learn.untrained_transform"))
         if self._axes is None:
             shift = self.mean_ - self._origin
             self._axes = principal_axes(self._moments / self._count - np.outer(shift, shift), self.components)

@@ -15,6 +15,7 @@ from bukva.learn import backprop
 from bukva.learn.backprop import ACTIVATIONS, LINEAR, RELU, SOFTMAX, Rule
 from bukva.learn.checks import as_samples, as_targets, as_weights, find_classes
 from bukva.learn.classifier import Classifier
+from bukva.messages import Message
 from bukva.runtime.lanes import LANES
 
 MAX_WEIGHTS = 200_000_000  # with Adam's state, 3 GB in float32
@@ -106,7 +107,7 @@ class Perceptron(Classifier):
         self.classes_ = np.arange(weights[-1].shape[1])
         for ours, given in zip([*self.weights_, *self.biases_], [*weights, *biases], strict=True):
             if ours.shape != given.shape:
-                raise UsageError("the layers' sizes do not fit together")
+                raise UsageError(Message("learn.layers_differ"))
             ours[:] = given
         return self
 
@@ -187,7 +188,7 @@ class Perceptron(Classifier):
                 if not math.isfinite(loss):
                     break
             if not (math.isfinite(self.loss_curve_[-1]) and self._values @ self._values < _BLOWN_UP**2):
-                raise TrainingError("training diverged: the weights blew up; lower the learning rate")
+                raise TrainingError(Message("learn.weights_blew_up"))
         return self
 
     def _by_batch(self, samples: Floats, targets: Floats, weights: Floats, epochs: int) -> Iterator[float]:
@@ -252,13 +253,13 @@ class Perceptron(Classifier):
 
     def _samples(self, X: ArrayLike) -> Floats:
         if not hasattr(self, "classes_"):
-            raise UsageError("the perceptron is not trained yet; call fit first")
+            raise UsageError(Message("learn.untrained_perceptron"))
         return as_samples(X, self.dtype, self._sizes[0])
 
     def _allocate(self, sizes: list[int]) -> None:
         count = sum((inputs + 1) * neurons for inputs, neurons in pairwise(sizes))
         if count > MAX_WEIGHTS:
-            raise UsageError(f"layers {sizes} have {count:,} weights; the limit is {MAX_WEIGHTS:,}")
+            raise UsageError(Message("learn.too_many_weights", sizes=sizes, count=count, limit=MAX_WEIGHTS))
         hidden = ACTIVATIONS.index(self.activation)
         output = SOFTMAX if self.loss == "cross_entropy" else LINEAR if hidden == RELU else hidden
         self._rule = Rule(hidden, output, float(self.steepness), self.derivative == "at_output")
@@ -289,18 +290,23 @@ class Perceptron(Classifier):
     def _check_settings(self) -> None:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in choices:
-                raise UsageError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
+                raise UsageError(
+                    Message(
+                        "learn.bad_choice",
+                        name=name,
+                        choices=", ".join(choices),
+                        given=repr(getattr(self, name)),
+                    )
+                )
         counts = [*self.hidden, self.batch_size, self.epochs] if np.ndim(self.hidden) == 1 else [None]
         if not all(isinstance(count, int | np.integer) and count > 0 for count in counts):
-            raise UsageError("hidden (a sequence), batch_size and epochs must be positive whole numbers")
+            raise UsageError(Message("learn.bad_counts"))
         if not (self._rate > 0 and 0 <= self.momentum < 1 and self.weight_decay >= 0):
-            raise UsageError(
-                "learning_rate must be positive, momentum in [0, 1) and weight_decay not negative"
-            )
+            raise UsageError(Message("learn.bad_rates"))
         if self.init and not -1e6 < self.init[0] <= self.init[1] < 1e6:
-            raise UsageError(f"init must be a range from low to high, not {self.init}")
+            raise UsageError(Message("learn.bad_init", given=self.init))
         if self.dtype not in ("float32", "float64", np.float32, np.float64, float):
-            raise UsageError(f"dtype must be float32 or float64, not {self.dtype!r}")
+            raise UsageError(Message("learn.bad_dtype", given=str(self.dtype)))
 
 
 def _aligned_zeros(count: int, dtype: DTypeLike) -> Floats:

@@ -14,7 +14,8 @@ from bukva.errors import TrainingError, UsageError
 from bukva.learn.checks import as_samples, as_targets, find_classes
 from bukva.learn.classifier import Classifier
 from bukva.learn.karhunen_loeve import KarhunenLoeve
-from bukva.learn.moments import principal_axes, zero_moments
+from bukva.learn.moments import principal_axes, solve_in_place, zero_moments
+from bukva.messages import Message
 
 REDUCTIONS = ("kl", "best", "kl_enhanced")
 _BLOCK_BYTES = 128 * 2**20  # of terms at a time
@@ -115,7 +116,7 @@ class PolynomialClassifier(Classifier):
         self._require_training()
         dropped = set(features)
         if not dropped <= set(range(self._base)):
-            raise UsageError(f"features are numbered 0 to {self._base - 1}")
+            raise UsageError(Message("learn.no_such_feature", last=self._base - 1))
         members: list[tuple[int, ...]] = [(), *((feature,) for feature in range(self._base))]
         for degree in range(2, self.degree + 1):
             members += combinations_with_replacement(self.terms_.factors.tolist(), degree)
@@ -148,9 +149,7 @@ class PolynomialClassifier(Classifier):
 
     def _start(self, samples: Floats, targets: Floats) -> None:
         if self.degree not in (1, 2, 3) or self.reduction not in REDUCTIONS or not self.ridge >= 0:
-            raise UsageError(
-                f"degree must be 1 to 3, reduction one of {', '.join(REDUCTIONS)}, ridge not negative"
-            )
+            raise UsageError(Message("learn.bad_polynomial", reductions=", ".join(REDUCTIONS)))
         self._features: int = samples.shape[1]
         reduction = self.reduction if self.components is not None else None
         count = self.components if reduction in ("kl", "best") and self.components else self._features
@@ -159,7 +158,7 @@ class PolynomialClassifier(Classifier):
         size = terms.size(self._base)
         most = size - 1 if reduction == "kl_enhanced" else self._features
         if self.components is not None and not 1 <= self.components <= most:
-            raise UsageError(f"components must be 1 to {most}, not {self.components}")
+            raise UsageError(Message("learn.bad_components", most=most, given=self.components))
         self._moments = zero_moments(size)
         self._correlations = np.zeros((size, targets.shape[1]))
         self._kept = np.ones(size, bool)
@@ -174,8 +173,6 @@ class PolynomialClassifier(Classifier):
 
     def _solve(self, kept: Ints, dimension: int | None) -> Floats:
         """The coefficients of the `kept` terms, within their leading `dimension` axes if that is given."""
-        from scipy.linalg import LinAlgError, cho_factor, cho_solve
-
         moments = self._moments.copy() if len(kept) == len(self._kept) else self._moments[np.ix_(kept, kept)]
         correlations = self._correlations[kept]
         if dimension is not None:
@@ -189,11 +186,11 @@ class PolynomialClassifier(Classifier):
         rounding = 4 * float(np.finfo(self.terms_.projection.dtype).eps) * math.sqrt(len(moments))
         moments[diagonal, diagonal] += self.ridge + rounding * moments[diagonal, diagonal]
         try:
-            solution: Floats = cho_solve(cho_factor(moments.T, overwrite_a=True), correlations)
-        except (LinAlgError, ValueError) as error:
-            raise TrainingError("the moment matrix is singular or not finite; raise ridge") from error
+            solution = solve_in_place(moments, correlations)
+        except np.linalg.LinAlgError as error:
+            raise TrainingError(Message("learn.singular")) from error
         return solution if dimension is None else basis @ solution
 
     def _require_training(self) -> None:
         if not hasattr(self, "classes_"):
-            raise UsageError("the classifier is not trained yet; call fit first")
+            raise UsageError(Message("learn.untrained_classifier"))

@@ -126,7 +126,7 @@ def test_evaluate_reports(cli, make_folder, tmp_path):
     assert (figures["count"], figures["accuracy"], figures["left_out"]) == (7, 5 / 7, 3)
     assert figures["confusions"] == [{"label": "Б", "answer": "Ж", "count": 2}]
     page = (tmp_path / "r.html").read_text("utf-8")
-    assert page.count("data:image/png") == 3 and "http" not in page
+    assert page.count("data:image/png") == 2 and page.count("<polyline") == 1 and "http" not in page
     assert "71.43%" in cli("evaluate", folder).out
 
 

@@ -2,12 +2,11 @@
 
 import base64
 import io
+import math
 from collections.abc import Iterable, Sequence
 from html import escape
 from string import Template
 
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter
 from PIL import Image
 
 from bukva.resources import DATA
@@ -15,6 +14,8 @@ from bukva.runtime.files import FilePath, atomic_path, read_text
 from bukva.training.evaluation import Evaluation, Mistake
 
 _MOST_LABELS = 80  # in the confusion matrix; beyond, only those with the most errors
+_CHART = (400, 200)  # pixels within the axes
+_MOST_TICKS = 5
 
 
 def write_report(evaluation: Evaluation, path: FilePath) -> None:
@@ -54,14 +55,11 @@ def _table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return f'<table class="plain"><tr>{"".join(f"<th>{head}" for head in heads)}{body}</table>'
 
 
-def _embedded(png: io.BytesIO, description: str) -> str:
-    return f'<img alt="{escape(description)}" src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">'
-
-
 def _card(mistake: Mistake) -> str:
     Image.fromarray(mistake.picture).save(png := io.BytesIO(), "PNG")
     caption = f"{escape(mistake.label)} → {escape(mistake.answer) or 'blank'}<br>{mistake.confidence:.2f}"
-    picture = _embedded(png, mistake.label)
+    encoded = base64.b64encode(png.getvalue()).decode()
+    picture = f'<img alt="{escape(mistake.label)}" src="data:image/png;base64,{encoded}">'
     return f'<figure title="{escape(mistake.name)}">{picture}<figcaption>{caption}</figcaption></figure>'
 
 
@@ -93,13 +91,28 @@ def _curve(evaluation: Evaluation) -> str:
     series = {"loss on the training samples": [(point.samples, point.loss) for point in curve]}
     if held := [(point.samples, 100 - 100 * point.accuracy) for point in curve if point.accuracy is not None]:
         series["error on the samples set aside, %"] = held
-    figure = Figure((5 * len(series), 3), layout="constrained")
-    for axes, (title, points) in zip(
-        figure.subplots(1, len(series), squeeze=False)[0], series.items(), strict=True
-    ):
-        axes.plot(*zip(*points, strict=True), color="#2456c9")
-        axes.set(title=title, xlabel="samples shown", ylim=(0, None))
-        axes.xaxis.set_major_formatter(EngFormatter())
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.savefig(png := io.BytesIO(), format="png", dpi=100)
-    return _embedded(png, "training curve")
+    return f'<div class="row">{"".join(_chart(title, points) for title, points in series.items())}</div>'
+
+
+def _chart(title: str, points: Sequence[tuple[int, float]]) -> str:
+    """Values against the samples shown, as an SVG line with both axes from 0."""
+    xs, ys = (_ticks(max(values)) for values in zip(*points, strict=True))
+    width, height = _CHART
+    line = " ".join(f"{x / xs[-1] * width:.1f},{-y / ys[-1] * height:.1f}" for x, y in points)
+    marks = [f'<text x="{x / xs[-1] * width:.0f}" y="20">{x:,.10g}</text>' for x in xs]
+    for y in ys:
+        level = f"{-y / ys[-1] * height:.0f}"
+        marks += [f'<path d="M0 {level}h{width}"/><text class="y" x="-8" y="{level}" dy="4">{y:g}</text>']
+    return (
+        f'<svg class="chart" role="img" aria-label="{title}" viewBox="-60 -{height + 40} {width + 100} {height + 90}">'
+        f'<text class="title" x="{width // 2}" y="-{height + 18}">{title}</text>{"".join(marks)}'
+        f'<text x="{width // 2}" y="42">samples shown</text><polyline points="{line}"/></svg>'
+    )
+
+
+def _ticks(most: float) -> list[float]:
+    """Round numbers from 0 to `most` or just past it."""
+    most = most or 1
+    power = 10.0 ** math.floor(math.log10(most / _MOST_TICKS))
+    step = next(power * factor for factor in (1, 2, 5, 10) if most <= _MOST_TICKS * power * factor)
+    return [step * count for count in range(math.ceil(most / step) + 1)]

@@ -10,14 +10,14 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from bukva.alphabet import DIGITS, LETTERS
 from bukva.datasets.dataset import Dataset
-from bukva.datasets.load import load_dataset
 from bukva.learn.calibration import fit_temperature
 from bukva.model.recipe import load_recipe
-from bukva.training.glyphs import train_model
-from tools import build_model, fonts
+from tools import build_glyphs
+from tools.glyph_sources import Handwriting
 
-SET_ASIDE, SHOWN = 0.15, 4_000_000
+SET_ASIDE, SHOWN = 0.15, 2_500_000
 THRESHOLDS = (0.8, 0.9, 0.93, 0.95, 0.96, 0.97, 0.98, 0.99)
 FIELD = 6  # characters
 
@@ -41,21 +41,18 @@ def print_trade(name: str, confidences: np.ndarray, right: np.ndarray) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train", type=Path, help="the folder with comnist.zip, numbers.zip and mnist/")
-    train = parser.parse_args().train
-    fonts.install()
-    letters, digits, mnist = (load_dataset(train / name) for name in build_model.HANDWRITING)
-    kept, aside = zip(split(letters), split(digits), strict=True)
-    recipe = load_recipe(build_model.RECIPE)
+    parser.add_argument("train", type=Path, help=build_glyphs.TRAIN_HELP)
+    real = Handwriting.load(parser.parse_args().train)
+    (letters, digits), aside = zip(split(real.letters), split(real.digits), strict=True)
+    recipe = load_recipe(build_glyphs.RECIPE)
     recipe = msgspec.structs.replace(
         recipe, training=msgspec.structs.replace(recipe.training, min_samples=SHOWN)
     )
-    model = train_model(
-        build_model.mixed(build_model.sources(*kept, mnist)), recipe, signs=tuple(build_model.SIGNS)
-    )
+    model = build_glyphs.trained(real._replace(letters=letters, digits=digits), recipe)
 
     both = Dataset.join(aside)
-    evidence = model.committee.evidence(recipe.features.extract(both.glyphs))[:, : len(model.labels)]
+    # These writers wrote Russian capitals and digits, which are the model's first outputs.
+    evidence = model.committee.evidence(recipe.features.extract(both.glyphs))[:, : len(LETTERS + DIGITS)]
     truth = np.array([model.labels.index(label) for label in both.labels])
     model = replace(model, temperature=fit_temperature(evidence, truth))
     print(f"temperature {model.temperature:.2f}")

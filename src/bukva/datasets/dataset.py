@@ -19,6 +19,11 @@ Strings = NDArray[np.str_]
 OnError = Callable[[InputError], None]
 
 
+def small_form(letter: str) -> str:
+    """The label of a small letter that is learnt apart from its capital, and read as that capital."""
+    return f"<{letter}>"
+
+
 class Samples(NamedTuple):
     """Some of a dataset's samples, as its files hold them."""
 

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from bukva.arrays import Bytes
 from bukva.datasets.dataset import Samples
 from bukva.errors import InputError
+from bukva.messages import Message
 
 SUFFIXES = (".ttf", ".otf", ".ttc", ".woff", ".woff2")
 _SIZES = (24, 40, 64)  # pixels an em: from small print at 150 dpi to a typed form at 400
@@ -36,8 +37,8 @@ def font_samples(path: Path, labels: Iterable[str]) -> Samples:
                 if picture.min() < 128 and not np.array_equal(picture, missing):
                     found.append((picture, label, f"{path.name}: {label} at {size} px"))
     except (OSError, ValueError) as error:
-        raise InputError(path, f"not a readable font: {error}") from error
+        raise InputError(path, Message("datasets.bad_font", detail=error)) from error
     if not found:
-        raise InputError(path, "the font has none of the characters asked for")
+        raise InputError(path, Message("datasets.font_lacks_all"))
     pictures, kept, names = zip(*found, strict=True)
     return Samples(pictures, kept, names, [path.stem] * len(kept))

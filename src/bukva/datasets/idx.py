@@ -13,6 +13,7 @@ import numpy as np
 from bukva.arrays import Bytes
 from bukva.datasets.dataset import Samples
 from bukva.errors import InputError
+from bukva.messages import Message
 
 MAX_IDX_BYTES = 2**31  # the largest EMNIST file is 0.55 GB
 _IMAGES = re.compile(r"images([-.])idx3(?=-ubyte(\.gz)?$)")
@@ -40,10 +41,15 @@ def idx_samples(path: Path) -> Iterator[Samples]:
         (file for suffix in ("", ".gz") if (file := path.with_name(stem + suffix)).is_file()), None
     )
     if label_path is None:
-        raise InputError(path, f"its labels are missing: expected {stem} beside it")
+        raise InputError(path, Message("datasets.no_idx_labels", name=stem))
     images, labels = _read(path, 3), _read(label_path, 1)
     if len(images) != len(labels):
-        raise InputError(path, f"has {len(images)} images, but {label_path.name} has {len(labels)} labels")
+        raise InputError(
+            path,
+            Message(
+                "datasets.idx_counts_differ", images=len(images), name=label_path.name, labels=len(labels)
+            ),
+        )
     for start in range(0, len(images), _CHUNK):
         chunk = labels[start : start + _CHUNK].tolist()
         names = [f"{path.name}#{start + offset}" for offset in range(len(chunk))]
@@ -55,14 +61,14 @@ def _read(path: Path, dimensions: int) -> Bytes:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
             magic, *shape = struct.unpack(f">{1 + dimensions}I", stream.read(4 + 4 * dimensions))
             if magic != 0x800 + dimensions or 0 in shape:
-                raise ValueError("not an IDX file of unsigned bytes")
+                raise ValueError(Message("datasets.not_idx"))
             if (size := math.prod(shape)) > MAX_IDX_BYTES:
-                raise ValueError(f"past the limit of {MAX_IDX_BYTES >> 30} GB")
+                raise ValueError(Message("datasets.idx_too_large", limit=MAX_IDX_BYTES >> 30))
             data = stream.read(size + 1)  # reading past the end makes gzip verify its checksum
             if len(data) != size:
-                raise ValueError("truncated or damaged: its size does not match its header")
+                raise ValueError(Message("datasets.idx_wrong_size"))
     except (EOFError, struct.error, zlib.error) as error:
-        raise InputError(path, "truncated or damaged") from error
+        raise InputError(path, Message("datasets.idx_damaged")) from error
     except (OSError, ValueError) as error:
         raise InputError(path, error) from error
     return np.frombuffer(data, np.uint8).reshape(shape)

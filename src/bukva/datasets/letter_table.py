@@ -11,7 +11,8 @@ from bukva.alphabet import composed, to_cyrillic
 from bukva.arrays import Bytes
 from bukva.datasets.dataset import Samples
 from bukva.datasets.rows import Row, read_rows
-from bukva.errors import InputError, UsageError
+from bukva.errors import InputError, UsageError, cause_of
+from bukva.messages import Message
 from bukva.resources import DATA
 from bukva.runtime.files import FilePath
 
@@ -34,7 +35,7 @@ def parse_bitmap(text: str) -> Bytes:
     """The ink of a bitmap written as rows of 0 and 1 joined by *."""
     rows = text.strip().rstrip("*").split("*")
     if not is_bitmap(text) or len(set(map(len, rows))) != 1:
-        raise ValueError("a bitmap is rows of 0 and 1, all of one length, joined by *")
+        raise ValueError(Message("datasets.bad_bitmap"))
     return np.array([[255 * (bit == "1") for bit in row] for row in rows], np.uint8)
 
 
@@ -64,28 +65,32 @@ def parse_letters(path: Path, rows: Sequence[Row]) -> list[Letter]:
             names = [cell for cell in cells[heads.index("nm") :][:1] if cell]
         try:
             if len(bitmaps) != 1 or len(names) != 1:
-                raise ValueError("expected a name and a bitmap")
+                raise ValueError(Message("datasets.no_name_and_bitmap"))
             found = parse_bitmap(bitmaps[0]).shape
             if found != (shape := shape or found):
-                raise ValueError(f"the bitmap is {found[1]}x{found[0]}, the first one {shape[1]}x{shape[0]}")
+                raise ValueError(
+                    Message(
+                        "datasets.other_bitmap_size",
+                        size=f"{found[1]}x{found[0]}",
+                        first=f"{shape[1]}x{shape[0]}",
+                    )
+                )
         except ValueError as error:
-            raise InputError(path, f"row {line}: {error}") from error
+            raise InputError(path, Message("datasets.in_row", row=line, cause=cause_of(error))) from error
         name = to_cyrillic(composed(names[0]).upper())
         distorted = len(name) > 1 and name.endswith("2")
         letters.append(Letter(name[:-1] if distorted else name, distorted, bitmaps[0].rstrip("*")))
     if not letters:
-        raise InputError(
-            path, "no samples: expected rows of a picture's file name and a label, or of a name and a bitmap"
-        )
+        raise InputError(path, Message("datasets.no_rows"))
     return letters
 
 
 def letter_samples(path: Path, letters: Sequence[Letter], part: str) -> Samples:
     if part not in PARTS:
-        raise UsageError(f"the part of a letter table is {' or '.join(PARTS)}, not {part!r}")
+        raise UsageError(Message("datasets.bad_part", part=part))
     chosen = [letter for letter in letters if letter.distorted == (part == "distorted")]
     if not chosen:
-        raise InputError(path, f"has no {part} rows; choose the others with --part")
+        raise InputError(path, Message("datasets.empty_part", part=part))
     bitmaps = [parse_bitmap(letter.bitmap) for letter in chosen]
     return Samples(bitmaps, [letter.label for letter in chosen], list(map(_name, chosen)), is_ink=True)
 

@@ -14,6 +14,7 @@ from bukva.datasets.rows import read_rows
 from bukva.errors import InputError, UsageError
 from bukva.imaging.files import is_picture_name
 from bukva.imaging.glyph import find_glyphs
+from bukva.messages import Message
 from bukva.resources import DATA
 from bukva.runtime.files import FilePath
 
@@ -25,7 +26,7 @@ BUILTIN = {
 
 
 def _warn(error: InputError) -> None:
-    warnings.warn(f"skipped {error}", stacklevel=2)
+    warnings.warn(Message("datasets.skipped", cause=error.message), stacklevel=2)
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Options:
 def data_path(data: FilePath) -> Path:
     name = str(data)
     if name.startswith("builtin:") and name not in BUILTIN:
-        raise UsageError(f"there is no {name}; there are {', '.join(BUILTIN)}")
+        raise UsageError(Message("datasets.no_builtin", name=name, names=", ".join(BUILTIN)))
     return BUILTIN.get(name) or Path(data)
 
 
@@ -55,7 +56,7 @@ def read_samples(data: FilePath, options: Options) -> Iterator[Samples]:
     suffix = path.suffix.lower()
     part = options.part or letter_table.PARTS[not options.training]
     if not path.exists():
-        raise InputError(data, "No such file or directory")
+        raise InputError(data, Message("common.ENOENT"))
     if path.is_dir():
         yield from _folder(path, options)
     elif idx.is_idx_images(path):
@@ -73,7 +74,7 @@ def read_samples(data: FilePath, options: Options) -> Iterator[Samples]:
         else:
             yield letter_table.letter_samples(path, letter_table.parse_letters(path, rows), part)
     else:
-        raise InputError(data, "not a dataset: expected a folder, zip, CSV, IDX file, font or letter table")
+        raise InputError(data, Message("datasets.unknown_kind"))
 
 
 def _folder(folder: Path, options: Options) -> Iterator[Samples]:
@@ -100,7 +101,7 @@ def to_dataset(samples: Samples, options: Options) -> Dataset:
     dataset = replace(Dataset.of_ink(glyphs, samples.labels, samples.writers), cyrillic=samples.is_ink)
     blank = dataset.glyphs.places[:, 1] == 0
     for index in np.flatnonzero(blank).tolist():
-        options.skip(InputError(samples.names[index], "the picture is blank"))
+        options.skip(InputError(samples.names[index], Message("datasets.blank")))
     return dataset.take(np.flatnonzero(~blank))
 
 
@@ -109,5 +110,5 @@ def load_dataset(data: FilePath, options: Options | None = None) -> Dataset:
     options = options or Options()
     parts = [to_dataset(samples, options) for samples in read_samples(data, options)]
     if not any(map(len, parts)):
-        raise InputError(data, "has no readable sample")
+        raise InputError(data, Message("datasets.nothing_readable"))
     return Dataset.join(parts)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from bukva.alphabet import composed
 from bukva.datasets.dataset import OnError, Samples
 from bukva.datasets.rows import Row
-from bukva.errors import InputError
+from bukva.errors import InputError, cause_of
 from bukva.imaging.files import Source, find_images, is_picture_name, load_page, natural_order
+from bukva.messages import Message
 
 MAX_MEMBER_BYTES = 256 * 2**20
 _CHUNK_PIXELS = 4_000_000
@@ -34,21 +35,21 @@ def zip_samples(path: Path, encoding: str | None, on_error: OnError) -> Iterator
     try:
         archive = zipfile.ZipFile(path, metadata_encoding=encoding or "utf-8")
     except UnicodeDecodeError as error:
-        cause = (
-            f"its names are not {encoding or 'UTF-8'}; for a zip from Russian Windows give --encoding cp866"
-        )
+        cause = Message("datasets.zip_names", encoding=encoding or "UTF-8")
         raise InputError(path, cause) from error
     except (zipfile.BadZipFile, OSError, ValueError, LookupError, NotImplementedError) as error:
-        raise InputError(path, f"not a readable zip archive: {error}") from error
+        raise InputError(path, Message("datasets.bad_zip", detail=error)) from error
 
     def opener(member: zipfile.ZipInfo) -> Callable[[], bytes]:
         def read() -> bytes:
             try:
                 if member.file_size > MAX_MEMBER_BYTES:
-                    raise ValueError(f"past the limit of {MAX_MEMBER_BYTES >> 20} MB")
+                    raise ValueError(Message("datasets.member_too_large", limit=MAX_MEMBER_BYTES >> 20))
                 return archive.read(member)
             except Exception as error:  # each compression method raises its own type
-                raise InputError(f"{path}/{member.filename}", f"cannot be unpacked: {error}") from error
+                raise InputError(
+                    f"{path}/{member.filename}", Message("datasets.cannot_unpack", cause=cause_of(error))
+                ) from error
 
         return read
 
@@ -78,7 +79,7 @@ def listed_samples(path: Path, rows: Sequence[Row], on_error: OnError) -> Iterat
     }
     columns = [column for column, head in enumerate(heads) if head in _LABEL_HEADS] or sorted(filled)
     if len(columns) != 1:
-        raise InputError(path, "cannot tell which column holds the labels; head that column `label`")
+        raise InputError(path, Message("datasets.no_label_column"))
     entries = []
     for line, cells in rows[first:]:
         name, label = (cells[column] if column < len(cells) else "" for column in (file_column, columns[0]))
@@ -86,7 +87,7 @@ def listed_samples(path: Path, rows: Sequence[Row], on_error: OnError) -> Iterat
             file = path.parent / name.replace("\\", "/")
             entries.append(_Entry(str(file), label, file.absolute))
         elif [cell.lower() for cell in cells] != heads:
-            on_error(InputError(path, f"line {line}: expected a picture's file name and a label"))
+            on_error(InputError(path, Message("datasets.bad_line", line=line)))
     return _decoded(entries, on_error)
 
 
@@ -94,14 +95,14 @@ def _labelled(source: Path, names: Sequence[str]) -> list[tuple[str, str]]:
     """Each name with its label: the first folder under those that wrap the whole dataset."""
     paths = [(name, parts) for name in names if len(parts := PurePosixPath(name).parts) > 1]
     if not paths:
-        raise InputError(source, "no labelled pictures: expected a folder of pictures for each label")
+        raise InputError(source, Message("datasets.no_label_folders"))
     depth = 0
     while len({parts[depth] for _, parts in paths}) == 1 and all(
         len(parts) > depth + 2 for _, parts in paths
     ):
         depth += 1
     if {parts[depth].lower() for _, parts in paths} >= {"train", "test"}:
-        raise InputError(source, "holds a train and a test folder; name one of them")
+        raise InputError(source, Message("datasets.both_halves"))
     return [(name, composed(parts[depth])) for name, parts in paths]
 
 

@@ -4,7 +4,8 @@ import csv
 import io
 from pathlib import Path
 
-from bukva.errors import InputError
+from bukva.errors import InputError, cause_of
+from bukva.messages import Message
 from bukva.runtime.files import read_text
 
 Row = tuple[int, list[str]]  # a line's number and its cells
@@ -21,5 +22,7 @@ def read_rows(path: Path, encoding: str | None) -> list[Row]:
     try:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:
-        raise InputError(path, f"line {reader.line_num}: {error}") from error
+        raise InputError(
+            path, Message("datasets.in_line", line=reader.line_num, cause=cause_of(error))
+        ) from error
     return [(line, cells) for line, cells in rows if any(cells) and not " ".join(cells[:1]).startswith("# ")]

@@ -89,28 +89,31 @@ def _pick(name: str, style: str | None, rng: "np.random.Generator") -> list[Stro
     return variants[rng.integers(len(variants))]
 
 
-def pen_path(character: str, rng: "np.random.Generator", style: str | None = None) -> list[Floats]:
+def pen_path(
+    character: str, rng: "np.random.Generator", style: str | None = None, haste: float = 1.0
+) -> list[Floats]:
     """The (n, 2) polylines of `character` in a random upright hand, in the frame of `data/strokes.txt`.
 
     `style` is "block", "cursive" or None for either. The character "other" is a shape outside the alphabet.
+    `haste` scales how far the hand strays from the copybook.
     """
     strokes = _pick(character, style, rng)
     extent = float(np.ptp(np.vstack([points for _, points in strokes]), axis=0).max())
-    care = rng.uniform(0.4, 1.0) * min(1.0, extent / 8)
+    stray = haste * rng.uniform(0.4, 1.0) * min(1.0, extent / 8)
     # Nearby points move together, so that joints stay joined; each also slips a little on its own.
     waves, phases, pushes = rng.normal(0, 0.3, (2, 4)), rng.uniform(0, 6.3, 4), rng.normal(0, 0.36, (4, 2))
     lines: list[Floats] = []
     last_point = np.full(2, np.nan)
     for smooth, points in strokes:
-        moved: Floats = points + care * (
+        moved: Floats = points + stray * (
             np.sin(points @ waves + phases) @ pushes + rng.normal(0, 0.17, points.shape)
         )
         if smooth and len(moved) > 2:
             moved = curve(moved)
         else:  # a hand's straight line bows
-            bows = (moved[:-1] + moved[1:]) / 2 + care * 0.025 * np.diff(moved, axis=0)[:, ::-1] * rng.normal(
-                size=2
-            )
+            bows = (moved[:-1] + moved[1:]) / 2 + stray * 0.025 * np.diff(moved, axis=0)[
+                :, ::-1
+            ] * rng.normal(size=2)
             moved = np.insert(moved, np.arange(1, len(moved)), bows, axis=0)
         if np.array_equal(points[0], last_point):  # a corner: the pen stays on the paper
             lines[-1] = np.vstack([lines[-1], moved[1:]])

@@ -69,4 +69,4 @@ class Rows(Segments, frozen=True, tag="rows"):
         return (values - span / 2) / span
 
 
-Features = Directions | Segments | Rows
+FeatureKind = Directions | Segments | Rows

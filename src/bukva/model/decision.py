@@ -1,50 +1,17 @@
 """A model's scores into readings within an alphabet."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from bukva.alphabet import TWINS, to_cyrillic
 from bukva.arrays import Flags, Floats, Ints
-from bukva.datasets.dataset import FRAGMENT, NOISE
+from bukva.model.pooling import Pooling as Pooling
+from bukva.model.pooling import pooling as pooling
 from bukva.results import Alternative, Box, Character, Reading
 
-# How likely these are in a place for one character of the alphabet, relative to how often training showed them.
-_PRIORS = {NOISE: 0.5, FRAGMENT: 0.03}
-_OUTSIDER_PRIOR = 0.01
-_TWIN_SHARE = 0.3  # of a twin's score goes to the other: only the data's habits, not shape, tell them apart
 _MOST_ALTERNATIVES = 3
 _LEAST_ALTERNATIVE = 0.001
-
-
-class Pooling(NamedTuple):
-    """Matrices from the scores of a model's outputs to those of `alphabet` and, last, of "none of these"."""
-
-    alphabet: tuple[str, ...]
-    in_context: Floats
-    alone: Floats  # for a glyph alone in its picture, where a dot cannot be told from a blot or a speck
-
-
-def pooling(outputs: Sequence[str], alphabet: tuple[str, ...]) -> Pooling:
-    column = {label: index for index, label in enumerate(alphabet)}
-    pairs = [*TWINS, *((label, to_cyrillic(label)) for label in outputs if to_cyrillic(label) != label)]
-    twins = {one: other for pair in pairs for one, other in (pair, pair[::-1])}
-    matrix = np.zeros((len(outputs), len(alphabet) + 1), np.float32)
-    for row, label in enumerate(outputs):
-        own, twin = column.get(label), column.get(twins.get(label, label))
-        if own is None and twin is None:
-            matrix[row, -1] = _PRIORS.get(label, _OUTSIDER_PRIOR)
-        elif own is None or twin in (None, own):
-            matrix[row, twin if own is None else own] = 1
-        else:
-            matrix[row, [own, twin]] = 1 - _TWIN_SHARE, _TWIN_SHARE
-    alone, marks = matrix.copy(), [column[mark] for mark in ".," if mark in column]
-    alone[:, marks] /= 2
-    alone[:, -1] += alone[:, marks].sum(axis=1)
-    return Pooling(alphabet, matrix, alone)
 
 
 @dataclass(eq=False)

@@ -8,9 +8,10 @@ from msgspec import Meta
 from msgspec.structs import asdict, replace
 
 from bukva.errors import UsageError
-from bukva.features.kinds import Directions, Features
+from bukva.features.kinds import Directions, FeatureKind
 from bukva.learn.perceptron import Perceptron
 from bukva.learn.polynomial import PolynomialClassifier
+from bukva.messages import Message
 from bukva.resources import RECIPES
 from bukva.runtime.files import FilePath, read_text
 from bukva.runtime.settings import parse_toml
@@ -43,7 +44,7 @@ class Network(_Section, frozen=True, tag_field="kind", tag="perceptron"):
 
     def __post_init__(self) -> None:
         if self.init and not (len(self.init) == 2 and -1e6 < self.init[0] <= self.init[1] < 1e6):
-            raise ValueError("`init` is a range such as [-0.3, 0.3]")
+            raise ValueError(Message("recipe.bad_init"))
 
     def build(self, seed: int = 0) -> Perceptron:
         """A perceptron that takes its samples in the order given."""
@@ -103,7 +104,7 @@ class Recipe(_Section, frozen=True, kw_only=True):
     description: str = ""
     min_confidence: Share = 0.9
     second_look: bool = False
-    features: Features
+    features: FeatureKind
     classifier: Network | Polynomial
     committee: Team = Team()
     training: Schedule = Schedule()
@@ -111,18 +112,18 @@ class Recipe(_Section, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         polynomial = isinstance(self.classifier, Polynomial)
         if polynomial and (self.committee.members > 1 or self.training.stop_early):
-            raise ValueError("`committee` and `stop_early` need a perceptron")
+            raise ValueError(Message("recipe.needs_perceptron"))
         if self.committee.split and getattr(self.classifier, "loss", None) != "mse":
-            raise ValueError('`split` needs loss = "mse": a softmax cannot say "none of mine"')
+            raise ValueError(Message("recipe.split_needs_mse"))
         if self.committee.glance and not (
             isinstance(self.features, Directions)
             and getattr(self.classifier, "loss", None) == "cross_entropy"
         ):
-            raise ValueError('`glance` needs features of the kind "directions" and loss = "cross_entropy"')
+            raise ValueError(Message("recipe.glance_needs_directions"))
         if self.training.balance and not self.training.shuffle:
-            raise ValueError("`balance` needs shuffle = true")
+            raise ValueError(Message("recipe.balance_needs_shuffle"))
         if self.training.flips and self.features.__struct_config__.tag != "segments":
-            raise ValueError('`flips` needs features of the kind "segments"')
+            raise ValueError(Message("recipe.flips_need_segments"))
 
     @property
     def glance(self) -> tuple[Directions, Network]:
@@ -140,9 +141,7 @@ def recipe_text(name: FilePath) -> str:
     if name in recipe_names():
         return read_text(RECIPES / f"{name}.toml")
     if not Path(name).is_file() and Path(name).suffix != ".toml":
-        raise UsageError(
-            f"there is no recipe {str(name)!r}; name a TOML file or one of {', '.join(recipe_names())}"
-        )
+        raise UsageError(Message("recipe.unknown", name=str(name), names=", ".join(recipe_names())))
     return read_text(name)
 
 

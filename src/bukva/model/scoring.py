@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from bukva.alphabet import TWINS
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.datasets.dataset import NOISE
 from bukva.features.kinds import Directions
@@ -15,6 +14,7 @@ from bukva.imaging.glyphs import Glyphs
 from bukva.imaging.isolate import MAX_SIDE
 from bukva.learn.calibration import soften
 from bukva.learn.committee import Committee
+from bukva.model.pooling import Rivalry, rivalry
 from bukva.model.recipe import Recipe
 from bukva.runtime.compiled import kernel
 
@@ -42,22 +42,26 @@ class Scorer:
         """The largest that a glyph is scored at: the size that training showed, where strokes look as they did."""
         return _DISTORTED_SIDE if self.recipe.training.distortion else MAX_SIDE
 
-    def score(self, glyphs: Glyphs) -> Floats:
-        """(count, outputs). Most glyphs are clear at a glance; only the rest pay for the committee."""
+    def score(self, glyphs: Glyphs, alphabet: tuple[str, ...] | None = None) -> Floats:
+        """(count, outputs). Most glyphs are clear at a glance; only the rest pay for the committee.
+
+        More are clear if the `alphabet` is known that the scores will be pooled into.
+        """
+        rivals = rivalry(self.labels, self.others, alphabet)
         if (glance := self.committee.glance) is None:
-            return self._study(glyphs)
+            return self._study(glyphs, rivals)
         scores = soften(glance.forward(self._first_view.extract(glyphs), softmax=False)[-1], self.temperature)
         unsure = np.empty(len(scores), np.int64)
-        if count := _find_unsure(scores, self._twins, _SURE, unsure):
-            scores[unsure[:count]] = self._study(glyphs.take(unsure[:count]))
+        if count := _find_unsure(scores, *rivals, _SURE, unsure):
+            scores[unsure[:count]] = self._study(glyphs.take(unsure[:count]), rivals)
         return scores
 
-    def _study(self, glyphs: Glyphs) -> Floats:
+    def _study(self, glyphs: Glyphs, rivals: Rivalry) -> Floats:
         evidence = self._evidence(glyphs)
         scores = soften(evidence, self.temperature)
         if self.recipe.second_look:
             unclear = np.empty(len(scores), np.int64)
-            if count := _find_unclear(scores, self._twins, unclear):
+            if count := _find_unclear(scores, rivals.sides, unclear):
                 from bukva.features.distort import LOOKS, other_looks
 
                 unclear = unclear[:count]
@@ -67,18 +71,20 @@ class Scorer:
                 )
         return scores
 
-    def find(self, pictures: Sequence[Bytes] | Bytes) -> tuple[Glyphs, Ints, Floats]:
+    def find(
+        self, pictures: Sequence[Bytes] | Bytes, alphabet: tuple[str, ...] | None = None
+    ) -> tuple[Glyphs, Ints, Floats]:
         """The ink, box and scores of the glyph in each grey picture.
 
         Where the ink may be either tone, a model that knows noise tries both and keeps the likelier glyph.
         """
         glyphs, boxes, unsure = find_glyphs(pictures, self.side)
-        scores = self.score(glyphs)
+        scores = self.score(glyphs, alphabet)
         if not (np.count_nonzero(unsure) and NOISE in self.others):
             return glyphs, boxes, scores
         retried = np.flatnonzero(unsure)
         other = find_glyphs([pictures[index] for index in retried.tolist()], self.side, other_tone=True)
-        rival = self.score(other.glyphs)
+        rival = self.score(other.glyphs, alphabet)
         better = (
             self._likeness(rival, other.boxes) * _OTHER_TONE_PRIOR > self._likeness(scores, boxes)[retried]
         )
@@ -91,50 +97,49 @@ class Scorer:
         return self.committee.evidence(self.recipe.features.extract(glyphs))
 
     def _likeness(self, scores: Floats, boxes: Ints) -> Floats:
-        return np.where(boxes[:, 2] == 0, _BLANK_LIKENESS, scores[:, : len(self.labels)].max(axis=1))
+        sides = rivalry(self.labels, self.others, None).sides
+        pooled = scores @ (sides[:, None] == np.arange(len(self.labels))).astype(scores.dtype)
+        return np.where(boxes[:, 2] == 0, _BLANK_LIKENESS, pooled.max(axis=1))
 
     @cached_property
     def _first_view(self) -> Directions:
         return self.recipe.glance[0]
 
-    @cached_property
-    def _twins(self) -> Ints:
-        """The number of each label's twin, or its own."""
-        twin = {
-            one: other for pair in TWINS if set(pair) <= set(self.labels) for one, other in (pair, pair[::-1])
-        }
-        return np.array([self.labels.index(twin.get(label, label)) for label in self.labels], np.int64)
-
 
 @kernel
-def _find_unsure(scores: Floats, twins: Ints, sure: float, unsure: Ints) -> int:
-    """List the glyphs that are neither `sure` to be one label or its twin, nor no label. Returns how many."""
+def _find_unsure(scores: Floats, sides: Ints, weights: Floats, sure: float, unsure: Ints) -> int:
+    """List the glyphs that are neither `sure` to be one side's, nor no label. Returns how many."""
     count = 0
     for index in range(len(scores)):
-        best, total = 0, 0.0
-        for label in range(len(twins)):
-            best = label if scores[index, label] > scores[index, best] else best
-            total += scores[index, label]
-        twin = scores[index, twins[best]] if twins[best] != best else 0
-        if scores[index, best] + twin < sure and total > _LEAST_HOPE:
+        row = scores[index]
+        best, top, whole, letters = -1, np.float32(0), np.float32(0), np.float32(0)
+        for output in range(len(sides)):
+            share = row[output] * weights[output]
+            whole += share
+            if sides[output] >= 0:
+                letters += row[output]
+                if share > top:
+                    best, top = sides[output], share
+        own = np.float32(0)
+        for output in range(len(sides)):
+            own += row[output] * weights[output] if sides[output] == best else np.float32(0)
+        if own < sure * whole and letters > _LEAST_HOPE:
             unsure[count] = index
             count += 1
     return count
 
 
 @kernel
-def _find_unclear(scores: Floats, twins: Ints, unclear: Ints) -> int:
-    """List the glyphs that may be either of two labels, not counting twins. Returns how many there are."""
+def _find_unclear(scores: Floats, sides: Ints, unclear: Ints) -> int:
+    """List the glyphs that may be either of two sides'. Returns how many there are."""
     count = 0
     for index in range(len(scores)):
-        best, rivals = 0, 0
-        for label in range(len(twins)):
-            best = label if scores[index, label] > scores[index, best] else best
-        for label in range(len(twins)):
-            rivals += (
-                label != best and label != twins[best] and scores[index, label] > _RIVAL * scores[index, best]
-            )
-        if rivals and scores[index, best] > _LEAST_SCORE:
+        row, best, rivals = scores[index], 0, 0
+        for output in range(len(sides)):
+            best = output if sides[output] >= 0 and row[output] > row[best] else best
+        for output in range(len(sides)):
+            rivals += 0 <= sides[output] != sides[best] and row[output] > _RIVAL * row[best]
+        if rivals and row[best] > _LEAST_SCORE:
             unclear[count] = index
             count += 1
     return count

@@ -5,15 +5,18 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
+from bukva.alphabet import in_one_script, to_cyrillic
 from bukva.arrays import Floats, Ints
 from bukva.datasets.dataset import Dataset
 from bukva.errors import UsageError
 from bukva.learn.committee import Committee, Member
 from bukva.learn.perceptron import Perceptron
-from bukva.model.model import Checkpoint, Model
+from bukva.messages import Message
+from bukva.model.model import Model
+from bukva.model.pooling import knows_forms, read_as
 from bukva.model.recipe import Network, Recipe
 from bukva.runtime.parallel import serial_blas
-from bukva.training.glyphs import Progress, Run
+from bukva.training.glyphs import OnProgress, Run
 from bukva.training.lessons import Lessons
 from bukva.training.memory import recall, remember
 from bukva.training.teaching import NetworkTeacher
@@ -25,7 +28,7 @@ _GENTLE, _FIRM = 0.015, 0.3  # of the recipe's learning rate; a new output start
 
 @serial_blas()
 def adapt_model(
-    model: Model, dataset: Dataset, recipe: Recipe | None, seed: int, progress: Progress | None
+    model: Model, dataset: Dataset, recipe: Recipe | None, seed: int, progress: OnProgress | None
 ) -> Model:
     """A copy of `model` that has also learnt `dataset`.
 
@@ -34,15 +37,19 @@ def adapt_model(
     """
     recipe = recipe or model.recipe
     if not (isinstance(recipe.classifier, Network) and isinstance(model.recipe.classifier, Network)):
-        raise UsageError("only a perceptron can be adapted: a polynomial model's file keeps no moment matrix")
+        raise UsageError(Message("training.not_adaptable"))
     if _shape(recipe) != _shape(model.recipe):
-        raise UsageError("the recipe's features, layers or committee differ from those of the model to adapt")
+        raise UsageError(Message("training.other_shape"))
+    if model.cyrillic:
+        dataset = _respelt(dataset, model)
     labels = model.labels + tuple(label for label in dataset.classes if label not in model.labels)
     outputs = labels + tuple(other for other in model.others if other not in labels)
     places = np.array([outputs.index(output) for output in model.outputs])
     committee = _widened(model.committee, recipe, places, len(outputs), seed)
     rng, pool = np.random.default_rng(seed), np.arange(len(dataset))
-    lessons = Lessons(dataset.balanced(recipe.training.balance), outputs, recipe, seed)
+    lessons = Lessons(
+        _in_known_forms(dataset.balanced(recipe.training.balance), model), outputs, recipe, seed
+    )
     if model.memory is None:
         teacher = NetworkTeacher(recipe, committee, recipe.classifier.learning_rate)
         run = Run(
@@ -64,10 +71,37 @@ def adapt_model(
         )
         run.teach(pool, run.total)
         memory = np.concatenate([model.memory, remember(committee, lessons, rng)])
-    curve: tuple[Checkpoint, ...] = tuple(run.curve)
-    return Model(
-        recipe, labels, committee, outputs[len(labels) :], model.temperature, model.cyrillic, curve, memory
+    return replace(
+        model,
+        recipe=recipe,
+        labels=labels,
+        committee=committee,
+        others=outputs[len(labels) :],
+        curve=tuple(run.curve),
+        memory=memory,
     )
+
+
+def _respelt(dataset: Dataset, model: Model) -> Dataset:
+    """The samples with a label typed as small а or Latin A given to the model's А, not to a rival of it."""
+    spelling = {
+        typed: to_cyrillic(capital) if capital not in model.labels and len(capital) == 1 else capital
+        for typed, capital in in_one_script(dataset.classes).items()
+    }
+    return replace(dataset, labels=np.array([spelling[label] for label in dataset.labels.tolist()]))
+
+
+def _in_known_forms(dataset: Dataset, model: Model) -> Dataset:
+    """The samples, those that the model reads rightly as a small letter or a Latin twin labelled as that form.
+
+    Otherwise it would spend its learning on moving them from one right output to another.
+    """
+    if not knows_forms(model.others):
+        return dataset
+    forms = np.array(model.outputs)[model.score_ink(list(dataset.glyphs)).argmax(axis=1)].tolist()
+    pairs = zip(forms, dataset.labels.tolist(), strict=True)
+    labels = [form if read_as(form, {label}) == label else label for form, label in pairs]
+    return replace(dataset, labels=np.array(labels))
 
 
 class _Rehearsing(NetworkTeacher):
@@ -79,7 +113,7 @@ class _Rehearsing(NetworkTeacher):
         super().__init__(recipe, committee, recipe.classifier.learning_rate * share)
         self._old, self._places, self._rng = old, places, rng
 
-    def teach(self, features: Floats, targets: Floats, progress: float) -> float:
+    def teach(self, features: Floats, targets: Floats, done: float) -> float:
         assert self._old.memory is not None
         recalled = recall(self._old.memory, _REHEARSED * len(features), self._rng)
         first = self._old.committee.members[0].classifier
@@ -89,7 +123,7 @@ class _Rehearsing(NetworkTeacher):
         answers[:, self._places] = (self._old.committee.outputs(recalled) - low) / (high - low)
         order = self._rng.permutation(len(features) + len(recalled))
         return super().teach(
-            np.vstack([features, recalled])[order], np.vstack([targets, answers])[order], progress
+            np.vstack([features, recalled])[order], np.vstack([targets, answers])[order], done
         )
 
 

@@ -14,6 +14,7 @@ from bukva.datasets.dataset import Samples, Strings
 from bukva.errors import InputError
 from bukva.imaging.glyph import fit_ink
 from bukva.imaging.glyphs import Glyphs
+from bukva.messages import Message
 from bukva.model.model import Model
 
 THRESHOLDS = (0.0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.999)
@@ -107,10 +108,11 @@ class Evaluation:
         return f"<bukva.Evaluation: {self.accuracy:.2%} of {self.count} right>"
 
 
-def label_in(model: Model, label: str) -> str:
-    """The model's own spelling of a dataset's label."""
-    spellings = [label, composed(label), *([to_cyrillic(composed(label).upper())] if model.cyrillic else [])]
-    return next((spelling for spelling in spellings if spelling in model.labels), label)
+def _label_in(alphabet: tuple[str, ...], label: str, cyrillic: bool) -> str:
+    """The alphabet's own spelling of a dataset's label."""
+    capital = composed(label).upper()
+    spellings = [label, composed(label), *([capital, to_cyrillic(capital)] if cyrillic else [])]
+    return next((spelling for spelling in spellings if spelling in alphabet), label)
 
 
 def evaluate_model(
@@ -131,7 +133,7 @@ def evaluate_model(
     outputs: list[Floats] = []
     left_out = 0
     for samples in chunks:
-        spelt = {label: label_in(model, label) for label in set(samples.labels)}
+        spelt = {label: _label_in(setting.alphabet, label, model.cyrillic) for label in set(samples.labels)}
         kept = [index for index, label in enumerate(samples.labels) if spelt[label] in setting.alphabet]
         left_out += len(samples.labels) - len(kept)
         pictures = [samples.pictures[index] for index in kept]
@@ -154,7 +156,7 @@ def evaluate_model(
                 mistakes.append(Mistake(samples.names[index], labels[-1], answer, confidence, shown))
         mistakes = sorted(mistakes, key=lambda mistake: -mistake.confidence)[:_MOST_MISTAKES]
     if not labels:
-        raise InputError(data, f"none of its {left_out} readable samples has a label in the model's alphabet")
+        raise InputError(data, Message("training.no_known_label", count=left_out))
     answered = np.array(labels), np.array(answers), np.array(confidences)
     seconds = time.perf_counter() - started
     return Evaluation(

@@ -11,6 +11,7 @@ from bukva.datasets.dataset import FRAGMENT, NOISE, Dataset
 from bukva.errors import TrainingError
 from bukva.learn.calibration import fit_temperature
 from bukva.learn.committee import Committee
+from bukva.messages import Message
 from bukva.model.model import Checkpoint, Model
 from bukva.model.recipe import Network, Recipe
 from bukva.runtime.parallel import serial_blas
@@ -19,7 +20,8 @@ from bukva.training.memory import remember
 from bukva.training.teaching import NetworkTeacher, PolynomialTeacher
 
 # Samples shown, samples to show, the latest checkpoint.
-Progress = Callable[[int, int, Checkpoint | None], None]
+OnProgress = Callable[[int, int, Checkpoint | None], None]
+Progress = OnProgress
 
 _REJOIN = 0.8  # of the schedule; here the confidence is fitted, and the samples set aside join the rest
 _CHECKPOINTS = 25
@@ -34,26 +36,23 @@ def train_model(
     seed: int = 0,
     *,
     signs: Sequence[str] = (),
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
 ) -> Model:
-    """Train on `dataset`. Its labels that are among `signs` are learnt, but never given as a reading."""
+    """Train on `dataset`. Its labels that are among `signs` are learnt, but are not among the model's labels."""
     # How BLAS shares out a product changes its rounding, and backpropagation magnifies that.
     with serial_blas() if isinstance(recipe.classifier, Network) else nullcontext():
         return replace(_train(dataset, recipe, seed, signs, progress), cyrillic=dataset.cyrillic)
 
 
 def _train(
-    dataset: Dataset, recipe: Recipe, seed: int, signs: Sequence[str], progress: Progress | None
+    dataset: Dataset, recipe: Recipe, seed: int, signs: Sequence[str], progress: OnProgress | None
 ) -> Model:
     schedule, rng = recipe.training, np.random.default_rng(seed)
     held = _set_aside(dataset, schedule.holdout, rng)
     dataset, real = dataset.balanced(schedule.balance), len(dataset)
     total = max(schedule.epochs * real, schedule.min_samples)
     if schedule.junk:
-        from bukva.datasets.junk import make_junk
-
-        junk = make_junk(dataset, int(np.clip(total * schedule.junk / _JUNK_SHOWINGS, 1000, _MOST_JUNK)), rng)
-        dataset = Dataset.join([dataset, junk.weighing(dataset.weights.sum() * schedule.junk)])
+        dataset = with_junk(dataset, schedule.junk, total, rng)
     others = tuple(label for label in (NOISE, FRAGMENT, *signs) if label in dataset.classes)
     labels = tuple(label for label in dataset.classes if label not in others)
     lessons = Lessons(dataset, labels + others, recipe, seed)
@@ -81,6 +80,14 @@ def _train(
     return Model(recipe, labels, committee, others, temperature, curve=tuple(run.curve), memory=memory)
 
 
+def with_junk(dataset: Dataset, share: float, shown: int, rng: "np.random.Generator") -> Dataset:
+    """`dataset`, and junk of `share` of its weight: varied enough for a training that shows `shown` samples."""
+    from bukva.datasets.junk import make_junk
+
+    junk = make_junk(dataset, int(np.clip(shown * share / _JUNK_SHOWINGS, 1000, _MOST_JUNK)), rng)
+    return Dataset.join([dataset, junk.weighing(dataset.weights.sum() * share)])
+
+
 class Run:
     """Follows the schedule, and keeps the training curve."""
 
@@ -89,7 +96,7 @@ class Run:
         lessons: Lessons,
         teacher: NetworkTeacher | PolynomialTeacher,
         total: int,
-        progress: Progress | None,
+        progress: OnProgress | None,
     ) -> None:
         self.lessons, self.teacher, self.total, self.progress = lessons, teacher, total, progress
         self.curve: list[Checkpoint] = []
@@ -166,6 +173,4 @@ def _check_learnt(
         bool(curve) and curve[-1].loss > 3 * np.log(committee.width) + committee.width / 2 and wrong > 0.3
     )
     if constant or hopeless or not np.isfinite(outputs).all():
-        raise TrainingError(
-            "training diverged: the network has not learnt its samples; lower the learning rate"
-        )
+        raise TrainingError(Message("training.not_learnt"))

@@ -8,6 +8,7 @@ from bukva.arrays import Floats
 from bukva.errors import TrainingError, UsageError
 from bukva.learn.committee import Committee, Member, Polynomials
 from bukva.learn.perceptron import Perceptron
+from bukva.messages import Message
 from bukva.model.recipe import Network, Polynomial, Recipe
 from bukva.runtime.parallel import map_ordered
 
@@ -26,7 +27,7 @@ class NetworkTeacher:
     def new(recipe: Recipe, network: Network, width: int, seed: int) -> "NetworkTeacher":
         team = recipe.committee
         if team.split and team.members > width:
-            raise UsageError(f"{team.members} members cannot share {width} labels")
+            raise UsageError(Message("training.too_many_members", members=team.members, labels=width))
         everything = np.arange(width)
         parts = np.array_split(everything, team.members) if team.split else [everything] * team.members
         members = [
@@ -42,11 +43,11 @@ class NetworkTeacher:
             glance = small.build(seed + 500).start(view.size, everything)
         return NetworkTeacher(recipe, Committee(members, width, glance), network.learning_rate)
 
-    def teach(self, features: Floats, targets: Floats, progress: float) -> float:
-        """One pass over a lesson, `progress` of the way through training. Targets are 0 to 1. Returns the loss."""
+    def teach(self, features: Floats, targets: Floats, done: float) -> float:
+        """One pass over a lesson, when the share `done` of training is over. Returns the loss."""
         rate = self.rate
         if self.recipe.training.decay:
-            rate *= min(0.1 + progress / _WARM_UP, (1 + math.cos(math.pi * progress)) / 2)
+            rate *= min(0.1 + done / _WARM_UP, (1 + math.cos(math.pi * done)) / 2)
 
         def learn(member: Member) -> float | None:
             network, columns = member
@@ -66,7 +67,7 @@ class NetworkTeacher:
         losses = [loss for loss in reported if loss is not None]
         loss = sum(losses) / len(losses)
         if loss > 1000 * self.committee.width:
-            raise TrainingError("training diverged: the loss blew up; lower the learning rate")
+            raise TrainingError(Message("training.loss_blew_up"))
         return loss
 
 
@@ -77,7 +78,7 @@ class PolynomialTeacher:
         self._classifier, self._width = settings.build(), width
         self._waiting: list[tuple[Floats, Floats]] = []
 
-    def teach(self, features: Floats, targets: Floats, progress: float) -> None:
+    def teach(self, features: Floats, targets: Floats, done: float) -> None:
         self._waiting.append((features, targets))
         if sum(len(waiting) for waiting, _ in self._waiting) >= _FIRST_LESSON:
             self._flush()

@@ -1,22 +1,33 @@
-"""Accuracy of the bundled model beside the CNN and Tesseract, of every recipe, and of adapting to one writer."""
+"""Accuracy of the bundled model beside the CNN, Tesseract and PP-OCRv6, of every recipe, and of adapting.
 
+The CNN is shown as many samples as the committee was, once, and kept in build/peers. CNN_SAMPLES sets fewer.
+"""
+
+import os
 import tempfile
 import time
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 import bukva
-from benchmarks.harness import SHARED, Row, duration, pictures_of, report
+from benchmarks.harness import PEERS, SHARED, Row, duration, pictures_of, report
+from benchmarks.ppocr_character import Recogniser
 from benchmarks.tesseract import CHARACTER, Tesseract
 from bukva.alphabet import DIGITS, LETTERS
 from bukva.datasets.fonts import font_samples
 from bukva.model.recipe import recipe_names
-from tools.fonts import held_out_fonts
+from bukva.training.glyphs import with_junk
+from tools import fonts as font_files
+from tools.glyph_sources import Handwriting, mixed, sources
+
+if TYPE_CHECKING:
+    from torch import nn
 
 TEST = SHARED / "test"
 SETS = {  # the alphabet, and the target
@@ -24,25 +35,52 @@ SETS = {  # the alphabet, and the target
     "handprint.zip": ("letters", "95%"),
     "cursive.zip": ("letters", "92%"),
     "numbers.zip": ("digits", "99.3%; stretch 99.5%"),
+    "small.zip": ("letters", "88%"),
+    "latin.zip": ("latin", "98%"),
 }
+
+
+def trained_cnn(shown: int) -> "nn.Module":
+    """The CNN after the bundled committee's own samples: handwriting, pen paths, fonts, junk and clutter."""
+    import torch
+
+    from benchmarks import cnn
+
+    model, saved = bukva.Model.bundled(), PEERS / f"cnn-{shown}.pt"
+    if not saved.exists():
+        font_files.install()
+        dataset = mixed(sources(Handwriting.load(SHARED / "train")))
+        dataset = with_junk(dataset, model.recipe.training.junk, shown, np.random.default_rng(0))
+        half = torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        PEERS.mkdir(parents=True, exist_ok=True)
+        torch.save(cnn.train(dataset, model.outputs, model.recipe, shown, half=half).state_dict(), saved)
+    network = cnn.network(len(model.outputs))
+    network.load_state_dict(torch.load(saved))
+    return network.eval()
 
 
 def bundled() -> Iterator[Row]:
     from benchmarks import cnn
 
-    peers = {
-        "letters": cnn.Reader([SHARED / "train" / "comnist.zip"], epochs=12),
-        "digits": cnn.Reader([SHARED / "train" / "numbers.zip", SHARED / "train" / "mnist"], epochs=3),
-    }
+    model = bukva.Model.bundled()
+    shown = int(os.environ.get("CNN_SAMPLES", model.recipe.training.min_samples))
+    network, recogniser = trained_cnn(shown), Recogniser()
     for name, (alphabet, target) in SETS.items():
-        result = bukva.evaluate(None, TEST / name, alphabet=alphabet)
+        result = bukva.evaluate(model, TEST / name, alphabet=alphabet)
         default = result.at_threshold(result.min_confidence)
         ours = f"{result.accuracy:.2%}; {1 - default['rejected']:.1%} accepted, {default['error']:.2%} of them wrong"
         pictures, labels = pictures_of(TEST / name)
-        tesseract = Tesseract(CHARACTER, "".join(result.alphabet))
-        read = np.array([tesseract.read(_with_margin(picture))[:1] for picture in pictures])
-        peer = f"CNN: {peers[alphabet].accuracy(TEST / name):.2%}; Tesseract: {np.mean(read == labels):.0%}"
-        yield Row(name, ours, peer, target=target)
+        characters, glyphs = "".join(result.alphabet), model.scorer.find(pictures)[0]
+        answers = {
+            f"CNN after {shown:,} samples": model.decide(cnn.scores(network, glyphs), alphabet).labels,
+        }
+        if alphabet != "latin":
+            tesseract = Tesseract(CHARACTER, characters)
+            answers["Tesseract"] = [tesseract.read(_with_margin(picture))[:1] for picture in pictures]
+        if alphabet != "letters":  # it has no Cyrillic
+            answers["PP-OCRv6"] = [recogniser.character(picture, characters) for picture in pictures]
+        peers = "; ".join(f"{peer}: {np.mean(np.equal(read, labels)):.2%}" for peer, read in answers.items())
+        yield Row(name, ours, peers, target=target)
 
 
 def _with_margin(picture: np.ndarray) -> np.ndarray:
@@ -55,14 +93,14 @@ def _with_margin(picture: np.ndarray) -> np.ndarray:
 
 def fonts() -> Iterator[Row]:
     right = []
-    for font in held_out_fonts():
+    for font in font_files.held_out_fonts():
         for alphabet in (LETTERS, DIGITS):
             samples = font_samples(font, alphabet)
             right += np.equal(
                 bukva.Model.bundled().classify(samples.pictures, alphabet).labels, samples.labels
             ).tolist()
     yield Row(
-        f"{len(held_out_fonts())} held-out fonts, rendered",
+        f"{len(font_files.held_out_fonts())} held-out fonts, rendered",
         f"{np.mean(right):.2%} of {len(right):,}",
         target="99.5%",
     )

@@ -1,25 +1,32 @@
 """The convolutional network that bukva is measured against, in PyTorch and in ONNX Runtime.
 
-As a program it trains on MNIST and prints its test error.
+As a program it trains on MNIST from the seed given, and prints its test error.
 """
 
 import io
-import math
+import sys
 import warnings
-from pathlib import Path
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 import onnxruntime
 import torch
+from msgspec.structs import replace
 from torch import nn
 from torch.nn import functional
 
-from benchmarks.harness import SHARED, pictures_of
+from benchmarks.harness import SHARED
+from bukva.alphabet import DIGITS
 from bukva.datasets.dataset import Dataset
 from bukva.datasets.load import load_dataset
-from bukva.imaging.blobs import pen_width
-from bukva.runtime.parallel import cores
+from bukva.imaging.glyphs import Glyphs
+from bukva.model.recipe import Recipe, Team, load_recipe
+from bukva.runtime.parallel import cores, map_ordered
+from bukva.training.lessons import Lessons
+
+SIDE, _BOX = 28, 24  # pixels of the network's input, and of a glyph within it
+_BATCH = 128
 
 
 def network(classes: int) -> nn.Module:
@@ -65,63 +72,81 @@ def classify(runtime: onnxruntime.InferenceSession, images: np.ndarray, batch: i
     return np.concatenate([runtime.run(None, {"x": part})[0].argmax(axis=1) for part in parts])
 
 
-def train(images: np.ndarray, labels: np.ndarray, epochs: int = 5) -> nn.Module:
-    """AdamW on a one-cycle schedule, with affine jitter, in the channels-last layout that is fastest on a CPU."""
+def cropped(pictures: np.ndarray) -> np.ndarray:
+    """Clean pictures of dark glyphs as the network needs them, by the least work that does it."""
+
+    def part(start: int) -> list[np.ndarray]:
+        inks = ~pictures[start : start + 250]
+        boxes = (cv2.boundingRect((ink > 127).view(np.uint8)) for ink in inks)
+        return [_fitted(ink[y : y + h, x : x + w]) for ink, (x, y, w, h) in zip(inks, boxes, strict=True)]
+
+    return np.concatenate(list(map_ordered(part, range(0, len(pictures), 250))))
+
+
+def _fitted(ink: np.ndarray) -> np.ndarray:
+    image = np.zeros((SIDE, SIDE), np.uint8)
+    if ink.size:
+        height, width = (max(1, round(side * _BOX / max(ink.shape))) for side in ink.shape)
+        small = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
+        image[(SIDE - height) // 2 :, (SIDE - width) // 2 :][:height, :width] = small
+    return image
+
+
+class Pixels:
+    """In a recipe, it takes the place of bukva's features: each glyph's ink, fitted into the network's square."""
+
+    size = SIDE * SIDE
+
+    def extract(self, glyphs: Glyphs) -> np.ndarray:
+        boxes = (cv2.boundingRect((ink > 48).view(np.uint8)) if ink.size else (0,) * 4 for ink in glyphs)
+        images = [_fitted(ink[y : y + h, x : x + w]) for ink, (x, y, w, h) in zip(glyphs, boxes, strict=True)]
+        rows = np.array(images, np.float32).reshape(len(glyphs), self.size)
+        return rows / rows.max(axis=1, keepdims=True).clip(min=1)
+
+
+def train(
+    dataset: Dataset, outputs: Sequence[str], recipe: Recipe, shown: int, seed: int = 0, half: bool = False
+) -> nn.Module:
+    """Show the network `shown` samples, weighted, distorted, worn and cluttered as `recipe` has it for bukva.
+
+    It learns by AdamW on a one-cycle schedule, in the channels-last layout that is fastest on a processor, and
+    with `half` in bfloat16.
+    """
     torch.set_num_threads(cores())
-    torch.manual_seed(0)
-    inputs, targets = torch.tensor(images)[:, None], torch.tensor(labels).long()
-    model = network(int(labels.max()) + 1).to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(model.parameters(), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.003, epochs * math.ceil(len(images) / 128))
-    for _ in range(epochs):
-        for batch in torch.randperm(len(images)).split(128):
-            jitter = torch.eye(2, 3) + 0.12 * (2 * torch.rand(len(batch), 2, 3) - 1)
-            grid = functional.affine_grid(jitter, [len(batch), 1, 28, 28], align_corners=False)
-            moved = functional.grid_sample(inputs[batch] / 255, grid, align_corners=False)
-            optimiser.zero_grad()
-            functional.cross_entropy(
-                model(moved.contiguous(memory_format=torch.channels_last)), targets[batch]
-            ).backward()
-            optimiser.step()
-            schedule.step()
+    torch.manual_seed(seed)
+    lessons = Lessons(dataset, outputs, replace(recipe, features=Pixels(), committee=Team()), seed)
+    model = network(len(outputs)).to(memory_format=torch.channels_last)
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.004, 1 + shown // _BATCH, pct_start=0.15)
+    for features, targets in lessons.stream(np.arange(len(dataset)), shown):
+        batches = zip(_images(features).split(_BATCH), torch.tensor(targets).split(_BATCH), strict=True)
+        for images, wanted in batches:
+            if len(images) == _BATCH:
+                optimiser.zero_grad()
+                with torch.autocast("cpu", enabled=half):
+                    loss = functional.cross_entropy(model(images), wanted)
+                loss.backward()
+                optimiser.step()
+                schedule.step()
     return model.eval()
 
 
-def predict(model: nn.Module, images: np.ndarray) -> np.ndarray:
+def scores(model: nn.Module, glyphs: Glyphs) -> np.ndarray:
     with torch.no_grad():
-        return torch.cat(
-            [model(part / 255).argmax(1) for part in torch.tensor(images)[:, None].split(256)]
-        ).numpy()
+        parts = _images(Pixels().extract(glyphs)).split(256)
+        return torch.cat([model(part).softmax(1) for part in parts]).numpy()
 
 
-class Reader:
-    """The network trained on some datasets. It gets bukva's cleaned ink, fitted into 28x28 as MNIST's is."""
-
-    def __init__(self, sources: list[Path], epochs: int) -> None:
-        dataset = Dataset.join([load_dataset(source) for source in sources])
-        self._labels, truth = np.unique(dataset.labels, return_inverse=True)
-        self._model = train(_fitted(dataset), truth, epochs)
-
-    def accuracy(self, data: Path) -> float:
-        dataset = load_dataset(data)
-        return float(np.mean(self._labels[predict(self._model, _fitted(dataset))] == dataset.labels))
+def _images(features: np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(features).view(-1, SIDE, SIDE, 1).permute(0, 3, 1, 2)
 
 
-def _fitted(dataset: Dataset) -> np.ndarray:
-    images = np.zeros((len(dataset), 28, 28), np.uint8)
-    for image, ink in zip(images, dataset.glyphs, strict=True):
-        height, width = (max(1, round(side * 24 / max(ink.shape))) for side in ink.shape)
-        pen = 1 + round(max(0.0, 0.1 * max(ink.shape) - pen_width(ink)))  # thin pens, as thick as in training
-        ink = cv2.dilate(ink, np.ones((pen, pen), np.uint8))
-        small = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
-        image[14 - height // 2 :, 14 - width // 2 :][:height, :width] = cv2.normalize(
-            small, None, 255, 0, cv2.NORM_INF
-        )
-    return images
+def mnist_error(seed: int) -> float:
+    """Five epochs, with the distortions of bukva's default recipe."""
+    digits, unseen = (load_dataset(SHARED / half / "mnist") for half in ("train", "test"))
+    model = train(digits, DIGITS, load_recipe("default"), 5 * len(digits), seed)
+    return float(np.mean(scores(model, unseen.glyphs).argmax(axis=1) != unseen.labels.astype(int)))
 
 
 if __name__ == "__main__":
-    (digits, labels), (unseen, answers) = (pictures_of(SHARED / half / "mnist") for half in ("train", "test"))
-    print(
-        np.mean(predict(train(np.array(digits), labels.astype(int)), np.array(unseen)) != answers.astype(int))
-    )
+    print(mnist_error(int(sys.argv[1])))

@@ -1,4 +1,4 @@
-"""Classifying 28x28 glyphs in memory, beside the CNN in ONNX Runtime and Tesseract."""
+"""Classifying glyphs in memory, beside the CNN in ONNX Runtime and Tesseract."""
 
 from collections.abc import Iterator
 
@@ -35,15 +35,24 @@ def measure() -> Iterator[Row]:
     many = best_time(lambda: model.classify(images).labels, 1) / len(images)
     single = best_time(lambda: [model.classify(image[None]).labels for image in few]) / len(few)
     typical = np.median([best_time(lambda one=one: model.classify(one).labels, 1) for one in few[:, None]])
-    runtime = cnn.session(len(model.labels))
+    runtime = cnn.session(len(model.outputs))
     peer = {
         size: best_time(lambda size=size: cnn.classify(runtime, few, size)) / len(few)
         for size in (1, 8, 32, 250)
     }
-    yield versus("a 28x28 glyph in a batch of 10,000", ours, "CNN in ONNX Runtime", min(peer.values()), "3x")
+    yield versus("a 28x28 glyph in a batch of 10,000", ours, "CNN in ONNX Runtime", min(peer.values()), "4x")
     yield versus("the same in a batch of 100,000", many, "CNN in ONNX Runtime", min(peer.values()))
     yield versus("one glyph alone, the median", typical, "CNN in ONNX Runtime", peer[1], "1x")
     yield versus("one glyph alone, the mean", single, "CNN in ONNX Runtime", peer[1], "1x")
+    large = np.array(pictures_of(SHARED / "test" / "comnist.zip")[0])
+    size = min(peer, key=peer.__getitem__)
+    yield versus(
+        f"a 96x96 glyph in a batch of {len(large):,}",
+        best_time(lambda: model.classify(large).labels) / len(large),
+        "cropping, scaling and the CNN",
+        best_time(lambda: cnn.classify(runtime, cnn.cropped(large), size)) / len(large),
+        "3x",
+    )
     yield versus("a 28x28 glyph in a batch of 10,000", ours, "Tesseract", tesseract(images[:300]), "50x")
 
 

@@ -1,6 +1,6 @@
-"""`bukva form`: print, detect, read and export."""
+"""`bukva form`: print, detect, read, export and forget."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,25 +8,36 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bukva.cli.common import MinConfidenceOption, ModelOption, new_app, progress_bar, say
+from bukva.messages import Message, code_of, joined, words
 
 if TYPE_CHECKING:
+    from bukva.forms.batch import Batch
     from bukva.forms.records import Record
 
 app = new_app("Turn filled-in forms into a checked table.")
 
-TemplateFile = Annotated[Path, typer.Argument(metavar="TEMPLATE", help="The form's description, in TOML.")]
+NAMED_BLANKS = 100  # pages; a duplex stack has thousands, and the table's own list has them all
+
 TableFile = Annotated[Path, typer.Option("--output", "-o", help="The table: .csv, .xlsx or .jsonl.")]
+BatchFile = Annotated[Path, typer.Argument(metavar="FILE.db", help="A store made by `form read --batch`.")]
+KeyOption = Annotated[
+    Path | None, typer.Option("--key", metavar="KEY", help="Score each form by this key: .xlsx or .csv.")
+]
 
 
 @app.command("print")
 def print_(
-    template: TemplateFile, output: Annotated[Path, typer.Option("--output", "-o", help="The PDF to write.")]
+    template: Annotated[Path, typer.Argument(metavar="TEMPLATE", help="The form's description, in TOML.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The PDF to write.")],
+    copies: Annotated[
+        int | None, typer.Option(metavar="N", help="Print so many, each with its own QR code on every page.")
+    ] = None,
 ) -> None:
     """Draw a template's blank form as a PDF."""
     from bukva.api.forms import print_form
 
-    print_form(template, output)
-    say(f"Wrote {output}")
+    print_form(template, output, copies)
+    say(Message("batch.wrote", file=output))
 
 
 @app.command()
@@ -49,69 +60,104 @@ def detect(
 
 @app.command()
 def read(
-    template: TemplateFile,
+    template: Annotated[
+        Path, typer.Argument(metavar="TEMPLATE", help="The form's description in TOML, or a folder of them.")
+    ],
     scans: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="Scans, photos or PDFs.")],
     output: TableFile,
     batch: Annotated[
         Path | None, typer.Option(help="Keep readings and pictures in this file, to review or resume.")
     ] = None,
+    key: KeyOption = None,
     model: ModelOption = None,
     min_confidence: MinConfidenceOption = None,
+    reread: Annotated[
+        bool, typer.Option("--reread", help="Read the batch's unreviewed fields again, as with a new model.")
+    ] = False,
     jobs: Annotated[int | None, typer.Option(min=1, help="Cores to use; all by default.")] = None,
     cluster: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Read on the Dask cluster with this scheduler.")
     ] = None,
 ) -> None:
     """Read filled-in forms into a table, with the doubtful values marked."""
-    from bukva.api.forms import check_apart, read_forms
-    from bukva.forms.batch.export import check_output, write_table
+    from bukva.api.forms import check_table, opened_for, plan_run, write_records
     from bukva.forms.run import Progress
-    from bukva.forms.template import load_template
+    from bukva.runtime.files import check_apart
 
-    check_output(output)
-    check_apart(batch, output)
-    form, statuses, pages = load_template(template), Counter[str](), Progress()
-    with progress_bar("Reading pages") as show:
+    pages = Progress()
+    with progress_bar(words(Message("batch.reading"))) as show:
 
         def track(progress: Progress) -> None:
             nonlocal pages
             pages = progress
             show(pages.read + pages.stored, pages.total, "")
 
-        records = read_forms(
-            form,
-            scans,
-            model=model,
-            min_confidence=min_confidence,
-            batch=batch,
-            jobs=jobs,
-            cluster=cluster,
-            progress=track,
-        )
-        write_table(_reported(records, statuses), form, output)
-    skipped = [(pages.blank, "blank pages skipped"), (pages.stored, "pages already in the batch")]
-    notes = "".join(f"; {why}: {count}" for count, why in skipped if count)
-    summary = f"{statuses['ok']} ok, {statuses['review']} to review, {statuses['failed']} failed"
-    say(f"Wrote {output}: {summary}{notes}")
-    if statuses["failed"]:
+        run = plan_run(template, scans, model, min_confidence, batch is not None, jobs, cluster, track)
+        inputs = [*(file for each in run.templates for file in each.files), *scans, key, model]
+        check_table(output, [*inputs, batch])
+        check_apart(batch, inputs)
+        with opened_for(run, batch, key, reread) as store:
+            write_records(store, _reported(run.records(store), store), output)
+            counts = store.counts()
+    notes = [
+        Message("batch.summary", ok=counts.ok, review=counts.review, failed=counts.failed),
+        counts.copies and Message("batch.summary_copies", count=counts.copies),
+        counts.blank and Message("batch.summary_blank", count=counts.blank),
+        pages.stored and Message("batch.summary_stored", count=pages.stored),
+    ]
+    say(Message("batch.wrote_table", file=output, summary=joined([note for note in notes if note])))
+    if counts.failed:
         raise typer.Exit(1)
 
 
 @app.command()
-def export(
-    batch: Annotated[Path, typer.Argument(metavar="FILE.db", help="A store made by `form read --batch`.")],
-    output: TableFile,
-) -> None:
+def export(batch: BatchFile, output: TableFile, key: KeyOption = None) -> None:
     """Write a batch's table, with the corrections made in review."""
     from bukva.api.forms import export_batch
 
-    export_batch(batch, output)
-    say(f"Wrote {output}")
+    export_batch(batch, output, key)
+    say(Message("batch.wrote", file=output))
 
 
-def _reported(records: Iterable["Record"], statuses: Counter[str]) -> Iterator["Record"]:
+@app.command()
+def forget(
+    batch: BatchFile,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="As the table names them.")],
+    forms: Annotated[
+        bool, typer.Option("--forms", help="Delete their forms too, with all values and corrections.")
+    ] = False,
+) -> None:
+    """Take the failed pages of some files off a batch's list, once they have been scanned again."""
+    from bukva.cli.common import Failures
+    from bukva.errors import InputError
+    from bukva.forms.batch import Batch
+
+    failures = Failures()
+    with Batch(batch) as store:
+        for file in files:
+            if count := store.delete_file(file, failed_only=not forms):
+                say(Message("batch.forgot", file=file, count=count))
+            else:
+                failures(InputError(file, Message("batch.no_such_file" if forms else "batch.no_failures")))
+    failures.exit()
+
+
+def _reported(records: Iterable["Record"], store: "Batch") -> Iterator["Record"]:
+    """The same records, with a line for each that needs one, and then for the blank pages."""
+    by_order = 0
     for record in records:
-        statuses[record.status] += 1
-        if record.reason and record.status != "ok":
-            say(f"{record.file}{f', page {record.page}' if record.page > 1 else ''}: {record.reason}")
+        if code_of(record.reason) == "batch.by_order":
+            by_order += 1
+        elif record.reason and record.status != "ok":
+            code = "batch.about_page" if record.page > 1 else "batch.about_file"
+            say(Message(code, file=record.file, page=record.page, reason=record.reason))
         yield record
+    blanks = defaultdict(list)
+    for page in store.pages("blank", limit=NAMED_BLANKS):
+        blanks[page.file].append(str(page.number))
+    for file, numbers in blanks.items():
+        say(Message("batch.blank_pages", file=file, count=len(numbers), numbers=", ".join(numbers)))
+    if (more := store.counts().blank - NAMED_BLANKS) > 0:
+        say(Message("batch.more_blanks", count=more))
+    if by_order:
+        say(Message("batch.summary_by_order", count=by_order))

@@ -1,12 +1,10 @@
 """What reading forms returns."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import msgspec
 
-from bukva.forms.template import Template
 from bukva.messages import Message, code_of, from_data, to_data
 from bukva.results import Box, Character
 
@@ -105,8 +103,10 @@ class Scan:
     file: str
     number: int = 1
     count: int = 1  # of pages in the file
-    digest: str = ""  # of the file, when a batch store needs it
-    after_gap: bool = False  # the page before it was read by an earlier run
+    entry: int = 0  # the file's id in the store that the page goes to
+    content: Any = field(default=None, compare=False)  # the file's bytes or pixels, if it is not on disk
+    picture_of: int = 0  # the stored page whose own picture this is, because its file is gone
+    look_only: bool = False  # it has been read, and only its `look` is wanted
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,48 +127,3 @@ class Sheet:
     @property
     def blank(self) -> bool:
         return not (self.page or self.failure)
-
-
-def gather(sheets: Iterable[Sheet], pages: int) -> Iterator[list[Sheet]]:
-    """The sheets of each form of `pages` pages. A failed or blank sheet is a group of its own."""
-    form: list[Sheet] = []
-    for sheet in sheets:
-        if form and (sheet.scan.after_gap or not (sheet.blank or _continues(form, sheet, pages))):
-            yield form
-            form = []
-        if not sheet.page:
-            yield [sheet]
-        elif len(form := [*form, sheet]) == pages:
-            yield form
-            form = []
-    if form:
-        yield form
-
-
-def _continues(form: list[Sheet], sheet: Sheet, pages: int) -> bool:
-    """Whether `sheet` is surely the same person's. A split form gets reviewed; a mixed one would pass."""
-    last, scan = form[-1], sheet.scan
-    if not sheet.page or any(sheet.page == other.page for other in form):
-        return False
-    if scan.file != last.scan.file:
-        one_sheet_each = max(scan.count, last.scan.count) <= 2
-        return sheet.page > last.page and one_sheet_each
-    return sheet.page > last.page or scan.count == pages
-
-
-def record_of(sheets: list[Sheet], template: Template) -> Record:
-    """The row for one group of `gather` that is not blank."""
-    first = sheets[0]
-    file = first.scan.file.encode(errors="backslashreplace").decode()  # a name need not be valid Unicode
-    if first.failure:
-        return Record(file, first.scan.number, "failed", first.failure)
-    read = {name: reading for sheet in sheets for name, reading in sheet.fields.items()}
-    fields = {
-        each.name: read.get(each.name)
-        or FieldReading(False if each.type == "checkbox" else "", 0.0, True, f"page {each.page} is missing")
-        for each in template.fields
-    }
-    missing = sorted(set(range(1, template.pages + 1)) - {sheet.page for sheet in sheets})
-    reason = "; ".join(f"page {page} is missing" for page in missing)
-    doubtful = reason or any(reading.doubtful for reading in fields.values())
-    return Record(file, first.scan.number, "review" if doubtful else "ok", reason, fields)

@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 from bukva.forms.records import Record
 from bukva.messages import Language, Message, words
 from bukva.runtime.files import FilePath, guarded_path
-from bukva.runtime.spreadsheet import as_text
+from bukva.runtime.workbook import as_text
 
 HEADER = ("file", "page", "what", "row_file", "row_page")
 Line = tuple[str, int, str, str, int | str]

@@ -1,108 +1,88 @@
-"""The batch store: one SQLite file with every form read, its page images and its corrections."""
+"""The batch store's file: one SQLite database, its transactions, and the templates and key that it holds."""
 
-import hashlib
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 
-from bukva.errors import InputError
-from bukva.forms.records import Sheet, record_of
+from bukva.errors import BukvaError, InputError, UsageError
+from bukva.forms.batch.schema import APPLICATION_ID, TABLES, VERSION, FieldRow, FileRow, PageRow
+from bukva.forms.exam import Key, KeyMisfit, KeyTable, keys_for
 from bukva.forms.template import Template
+from bukva.messages import Message
 from bukva.runtime.files import FilePath
 
-VERSION = 1
-APPLICATION_ID = 0x62756B76  # "bukv"
-BUSY_SECONDS = 30  # for another process to finish writing
-
-# `counts` is kept by triggers, so that reading it costs the same in a batch of any size.
-_SCHEMA = (
-    "CREATE TABLE template (json BLOB NOT NULL)",
-    """CREATE TABLE forms (id INTEGER PRIMARY KEY AUTOINCREMENT, file TEXT NOT NULL, page INTEGER NOT NULL,
-        status TEXT NOT NULL, reason TEXT NOT NULL)""",
-    "CREATE INDEX forms_by_status ON forms (status)",
-    """CREATE TABLE scans (id INTEGER PRIMARY KEY, path BLOB NOT NULL, digest TEXT NOT NULL,
-        number INTEGER NOT NULL, form INTEGER REFERENCES forms, page INTEGER NOT NULL,
-        look TEXT NOT NULL, image BLOB NOT NULL, UNIQUE (path, number, digest))""",
-    "CREATE INDEX scans_by_digest ON scans (digest)",
-    "CREATE INDEX scans_by_form ON scans (form)",
-    """CREATE TABLE fields (id INTEGER PRIMARY KEY, form INTEGER NOT NULL REFERENCES forms,
-        place INTEGER NOT NULL, doubtful INTEGER NOT NULL, correction BLOB,
-        revision INTEGER NOT NULL DEFAULT 0, reading BLOB NOT NULL)""",
-    "CREATE INDEX fields_by_form ON fields (form)",
-    "CREATE INDEX pending_fields ON fields (id) WHERE doubtful AND correction IS NULL",
-    "CREATE TABLE history (id INTEGER PRIMARY KEY, field INTEGER REFERENCES fields, correction BLOB)",
-    "CREATE INDEX history_by_field ON history (field)",
-    "CREATE TABLE counts (forms INT, failed INT, doubtful INT, pending INT, reviewed INT)",
-    "INSERT INTO counts VALUES (0, 0, 0, 0, 0)",
-    """CREATE TRIGGER form_added AFTER INSERT ON forms BEGIN
-        UPDATE counts SET forms = forms + 1, failed = failed + (new.status = 'failed'); END""",
-    """CREATE TRIGGER failure_dropped AFTER DELETE ON forms BEGIN
-        UPDATE counts SET forms = forms - 1, failed = failed - 1;
-        DELETE FROM scans WHERE form = old.id; END""",
-    """CREATE TRIGGER field_added AFTER INSERT ON fields WHEN new.doubtful BEGIN
-        UPDATE counts SET doubtful = doubtful + 1, pending = pending + 1; END""",
-    """CREATE TRIGGER field_reviewed AFTER UPDATE OF correction ON fields BEGIN
-        UPDATE counts SET reviewed = reviewed + (old.correction IS NULL) - (new.correction IS NULL),
-            pending = pending - new.doubtful * ((old.correction IS NULL) - (new.correction IS NULL)); END""",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {VERSION}",
+BUSY_SECONDS = 120  # for another process to finish writing: a new key rescores every form at once
+CACHE_KIB = (
+    16_384  # holds half a second's pages, so that readers are locked out only while they are committed
 )
+_DAMAGE = (sqlite3.Error, msgspec.DecodeError, ValueError, TypeError, LookupError)
+
+
+class NotFound(UsageError):
+    """The batch has no such form, page, field or picture."""
 
 
 class Store:
     """An open batch file. Threads may share it, and other processes may have it open too."""
 
-    def __init__(self, path: FilePath, template: Template | None = None) -> None:
-        """Open a batch. With a `template`, create it if need be, or check that it is that form's."""
-        self.path = path
-        self._lock = threading.RLock()
-        if template is None and not Path(path).is_file():
-            raise InputError(path, "no such batch store")
+    def __init__(self, path: FilePath | None, create: bool, migrate: "Callable[[Store], None]") -> None:
+        """With no `path` it is a nameless temporary file, which goes when it is closed."""
+        self.path, self.temporary = path or "", path is None
+        self._lock, self._revision = threading.RLock(), -1
+        self._templates: list[Template] = []
+        self._keys: list[Key | None] = []
+        self._key_table: KeyTable | None = None
+        self.key_misfit: KeyMisfit | None = None  # why the key fits no template since they changed
+        if path is not None and not create and not Path(path).is_file():
+            raise InputError(path, Message("batch.no_store"))
         try:
-            self._database = sqlite3.connect(
-                Path(path).absolute(), BUSY_SECONDS, isolation_level=None, check_same_thread=False
-            )
+            self._database = _connect(path)
         except sqlite3.Error as error:
-            raise InputError(path, f"cannot be opened: {error}") from error
+            raise InputError(path, Message("batch.unopened", detail=error)) from error
         try:
-            self.template = self._prepare(template)
+            self._prepare(create, migrate)
         except BaseException:
             self.close()
             raise
 
-    def _prepare(self, template: Template | None) -> Template:
-        with self.transaction(write=template is not None) as database:
-            if template and not database.execute("SELECT 1 FROM sqlite_schema").fetchone():
-                for statement in _SCHEMA:
-                    database.execute(statement)
-                described = Template(template.fields, template.title, template.size)
-                database.execute("INSERT INTO template VALUES (?)", [msgspec.json.encode(described)])
-            if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-                raise InputError(self.path, "not a bukva batch store")
-            if (version := database.execute("PRAGMA user_version").fetchone()[0]) > VERSION:
-                raise InputError(
-                    self.path, f"a batch store of version {version}; this bukva reads up to {VERSION}"
-                )
-            stored = msgspec.json.decode(
-                database.execute("SELECT * FROM template").fetchone()[0], type=Template
-            )
-            if template and template.fields != stored.fields:
-                ours, theirs = (
-                    [(f.name, f.type, f.page, f.cells) for f in t.fields] for t in (template, stored)
-                )
-                if ours != theirs:
-                    raise InputError(
-                        self.path, f"holds forms with other fields than those of {template.file}"
-                    )
-                stored = Template(template.fields, template.title, template.size)  # only its rules changed
-                database.execute("UPDATE template SET json = ?", [msgspec.json.encode(stored)])
-            return stored
+    def _prepare(self, create: bool, migrate: "Callable[[Store], None]") -> None:
+        with self._named_errors():
+            self.run("PRAGMA secure_delete = ON")  # or deleted names would stay in the file's free pages
+            if not self.temporary:
+                self.run(f"PRAGMA cache_size = -{CACHE_KIB}")
+            old = self._version(create) == 1
+        if copied := old and not all(
+            os.access(each, os.W_OK) for each in (self.path, Path(self.path).parent)
+        ):
+            with self._named_errors(), closing(self._database) as original:
+                self._database = _connect(None)
+                original.backup(self._database)
+        with self._begun(write=create or old):
+            version = self._version(create)  # again: another process may have been quicker
+            if version == 0:
+                for statement in TABLES:
+                    self.run(statement)
+            elif version == 1:
+                migrate(self)
+            self.refresh()
+        if copied:
+            self.run("PRAGMA query_only = ON")
+
+    def _version(self, create: bool) -> int:
+        if create and not self.one("SELECT 1 FROM sqlite_schema"):
+            return 0
+        version: int = self.one("PRAGMA user_version")
+        if self.one("PRAGMA application_id") != APPLICATION_ID or version < 1:
+            raise InputError(self.path, Message("batch.not_a_store"))
+        if version > VERSION:
+            raise InputError(self.path, Message("batch.newer", version=version, known=VERSION))
+        return version
 
     def close(self) -> None:
         with self._lock:
@@ -117,73 +97,130 @@ class Store:
     @contextmanager
     def transaction(self, write: bool = False) -> Iterator[sqlite3.Connection]:
         """All of the block or none of it. What a damaged file causes in it becomes an `InputError`."""
-        try:
-            with self._lock, self._database:
-                self._database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        with self._lock, self._named_errors():
+            if self._database.in_transaction:
                 yield self._database
-        except sqlite3.OperationalError as error:
-            raise InputError(self.path, error) from error
-        except (sqlite3.Error, msgspec.DecodeError, UnicodeError, TypeError, IndexError) as error:
-            raise InputError(self.path, f"not a batch store, or a damaged one: {error}") from error
-
-    def pages_read(self, file: str, digest: str) -> dict[int, bool]:
-        """A file's stored pages, and whether each is blank. A moved file is known; a changed one is new."""
-        path = _key(file)
-        with self.transaction(write=True) as database:
-            paths = [
-                row[0]
-                for row in database.execute("SELECT DISTINCT path FROM scans WHERE digest = ?", [digest])
-            ]
-            if path not in paths and (gone := next((old for old in paths if not os.path.exists(old)), None)):  # noqa: PTH110
-                database.execute(
-                    "UPDATE scans SET path = ? WHERE path = ? AND digest = ?", [path, gone, digest]
-                )
-            replaced = "SELECT form FROM scans WHERE path = ? AND digest != ?"
-            database.execute(
-                f"DELETE FROM forms WHERE id IN ({replaced}) AND +status = 'failed'", [path, digest]
-            )
-            rows = database.execute(
-                "SELECT number, form FROM scans WHERE path = ? AND digest = ?", [path, digest]
-            )
-            return {number: form is None for number, form in rows}
-
-    def forget_unopened(self) -> None:
-        """Drop the failures of files that could not be opened at all: each run finds its own."""
-        with self.transaction(write=True) as database:
-            database.execute("DELETE FROM forms WHERE id IN (SELECT form FROM scans WHERE digest = '')")
-
-    def add(self, sheets: list[Sheet]) -> None:
-        """Store one group of `records.gather`, unless it is there already."""
-        keys = [(_key(sheet.scan.file), sheet.scan.number, sheet.scan.digest) for sheet in sheets]
-        looks = [hashlib.sha256(sheet.image).hexdigest() if sheet.image else "" for sheet in sheets]
-        with self.transaction(write=True) as database:
-            # A file that has grown has a new digest, while its earlier pages look as they did.
-            alike = "look = ?4 AND (look != '' OR form IS NULL)"
-            same = f"path = ?1 AND number = ?2 AND (digest = ?3 OR {alike})"
-            rows = [(*key, look) for key, look in zip(keys, looks, strict=True)]
-            if all(database.execute(f"SELECT 1 FROM scans WHERE {same}", row).fetchone() for row in rows):
-                database.executemany(f"UPDATE OR IGNORE scans SET digest = ?3 WHERE {same}", rows)
                 return
-            form = None if sheets[0].blank else self._add_form(database, sheets)
-            database.executemany(
-                "INSERT INTO scans (path, number, digest, look, form, page, image)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [(*row, form, sheet.page, sheet.image) for row, sheet in zip(rows, sheets, strict=True)],
-            )
+            with self._begun(write):
+                self.refresh()
+                yield self._database
 
-    def _add_form(self, database: sqlite3.Connection, sheets: list[Sheet]) -> int | None:
-        record = record_of(sheets, self.template)
-        row = (record.file, record.page, record.status, str.__str__(record.reason))
-        form = database.execute("INSERT INTO forms VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-        database.executemany(
-            "INSERT INTO fields (form, place, doubtful, reading) VALUES (?, ?, ?, ?)",
-            [
-                (form, place, each.doubtful, msgspec.json.encode(each, enc_hook=str.__str__))
-                for place, each in enumerate(record.fields.values())
-            ],
-        )
-        return form
+    @contextmanager
+    def _begun(self, write: bool) -> Iterator[None]:
+        revision = self._revision
+        try:
+            with self._named_errors(), self._database:
+                self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield
+        except BaseException:
+            if self._revision != revision:  # the templates in memory may have been rolled back
+                self._revision = -1
+            raise
+
+    @contextmanager
+    def _named_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except BukvaError:
+            raise
+        except _DAMAGE as error:
+            detail = " ".join(str(error).split())
+            name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+            cause = {
+                "SQLITE_BUSY": Message("batch.busy"),
+                "SQLITE_FULL": Message("common.ENOSPC"),
+                "SQLITE_READONLY": Message("batch.read_only"),
+                "SQLITE_IOERR": Message("batch.unopened", detail=detail),
+                "SQLITE_CANTOPEN": Message("batch.unopened", detail=detail),
+            }.get(name, Message("batch.damaged", detail=detail))
+            raise InputError(self.path or Message("batch.temporary"), cause) from error
+
+    def refresh(self) -> None:
+        """Load the templates and the key if anyone has changed them."""
+        revision, key = self.run("SELECT revision, key FROM batch").fetchone()
+        if revision == self._revision:
+            return
+        stored = self.column("SELECT json FROM templates ORDER BY id")
+        self._templates = [msgspec.json.decode(each, type=Template) for each in stored]
+        self._key_table = msgspec.json.decode(key, type=KeyTable) if key else None
+        self._keys, self.key_misfit = [None] * len(stored), None
+        try:
+            if self._key_table:
+                self._keys = keys_for(self._key_table, self._templates)
+        except KeyMisfit as misfit:
+            self.key_misfit = misfit
+        self._revision = revision
+
+    def revise(self) -> None:
+        """Tell everyone who has the file open that its templates or its key have changed."""
+        self.run("UPDATE batch SET revision = revision + 1")
+        self.refresh()
+
+    @property
+    def templates(self) -> list[Template]:
+        """Each one's `file` is only a name, which no other has."""
+        with self.transaction():
+            return self._templates
+
+    @property
+    def template(self) -> Template:
+        return self.templates[0]
+
+    @property
+    def keys(self) -> list[Key | None]:
+        """The key of each template that has one."""
+        with self.transaction():
+            return self._keys
+
+    @property
+    def key_table(self) -> KeyTable | None:
+        with self.transaction():
+            return self._key_table
+
+    # The rest is for the modules of this package, within a transaction.
+
+    def run(self, query: str, *values: object) -> sqlite3.Cursor:
+        return self._database.execute(query, values)
+
+    def run_each(self, query: str, rows: list[tuple[Any, ...]]) -> None:
+        self._database.executemany(query, rows)
+
+    def one(self, query: str, *values: object) -> Any:
+        """The first value of the first row, or None."""
+        row = self.run(query, *values).fetchone()
+        return row and row[0]
+
+    def column(self, query: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.run(query, *values)]
+
+    def file_rows(self, where: str, *values: object) -> list[FileRow]:
+        return list(map(FileRow._make, self.run(f"SELECT * FROM files WHERE {where}", *values)))
+
+    def page_rows(self, where: str, *values: object) -> list[PageRow]:
+        return list(map(PageRow._make, self.run(f"SELECT * FROM pages WHERE {where}", *values)))
+
+    def field_rows(self, where: str, *values: object) -> list[FieldRow]:
+        return list(map(FieldRow._make, self.run(f"SELECT * FROM fields WHERE {where}", *values)))
+
+    def file_row(self, file: int) -> FileRow:
+        return self.file_rows("id = ?", file)[0]
+
+    def page_row(self, page: int) -> PageRow:
+        if not (found := self.page_rows("id = ? AND kind != 'deleted'", bounded(page))):
+            raise NotFound(Message("batch.no_page", page=page))
+        return found[0]
+
+    def form_pages(self, form: int) -> list[PageRow]:
+        if not (found := self.page_rows("form = ? ORDER BY page", bounded(form))):
+            raise NotFound(Message("batch.no_form", form=form))
+        return found
 
 
-def _key(file: str) -> bytes:
-    return os.fsencode(os.path.realpath(file))
+def bounded(number: int) -> int:
+    """`number` within what SQLite can hold; no row has an id outside it."""
+    return max(0, min(number, 2**63 - 1))
+
+
+def _connect(path: FilePath | None) -> sqlite3.Connection:
+    name = "" if path is None else Path(path).absolute()
+    return sqlite3.connect(name, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)

@@ -38,7 +38,7 @@ def batch(card, cards, tmp_path):
 def test_review_corrects_keeps_the_reading_and_undoes(batch, card, cards):
     field = batch.next_doubtful()
     assert (field.field.name, field.reading.reason) == ("inn", "wrong check digit")
-    assert batch.counts() == Counts(forms=3, failed=0, doubtful=1, pending=1, reviewed=0)
+    assert batch.counts() == Counts(forms=3, failed=0, doubtful=1, pending=1, reviewed=0, ok=2, review=1)
     assert batch.previous_doubtful(field.id + 1) == field and batch.next_doubtful(field.id) is None
     picture = cv2.imdecode(np.frombuffer(batch.field_image(field.id), np.uint8), 0)
     assert picture.shape[::-1] == field.box[2:] and picture.min() < 100
@@ -80,8 +80,8 @@ def test_a_batch_of_another_form_or_a_newer_release_is_refused(batch, questionna
     with pytest.raises(bukva.InputError, match="other fields"):
         run(questionnaire, cards, batch.path)
     with closing(sqlite3.connect(batch.path)) as database:
-        database.execute("PRAGMA user_version = 2")
-    with pytest.raises(bukva.InputError, match="version 2"):
+        database.execute("PRAGMA user_version = 3")
+    with pytest.raises(bukva.InputError, match="version 3"):
         Batch(batch.path)
 
 

@@ -13,6 +13,7 @@ from bukva.features.normalise import normalise
 from bukva.features.segments import black_and_white
 from bukva.imaging.glyphs import Glyphs
 from bukva.learn.perceptron import Perceptron
+from bukva.messages import Message
 from bukva.model.model import Model
 
 
@@ -32,8 +33,11 @@ class Stage:
 
     @property
     def title(self) -> str:
-        size = " x ".join(map(str, self.values.shape[::-1]))
-        return f"{TITLES[self.key]}{self.detail and f', {self.detail}'} ({size})"
+        name = Message(f"stages.{self.key}")
+        if self.detail:  # a view's name, or a layer's number
+            detail = Message(f"stages.{self.detail}") if self.detail.isalpha() else self.detail
+            name = Message("stages.detailed", name=name, detail=detail)
+        return Message("stages.title", name=name, size=" x ".join(map(str, self.values.shape[::-1])))
 
     def image(self) -> Bytes:
         """The values as grey pixels, the largest black; a vector is folded into rows."""
@@ -44,21 +48,6 @@ class Stage:
             values = np.pad(values, (0, -len(values) % width)).reshape(-1, width)
         pixels: Bytes = (255 - 255 * values.clip(0, 1)).astype(np.uint8)
         return pixels
-
-
-TITLES = {
-    "picture": "Picture",
-    "ink": "Ink",
-    "filter": "Black-and-white filter",
-    "segments": "Segments",
-    "rows": "Row numbers",
-    "normalised": "Normalised",
-    "directions": "Edges in 16 directions",
-    "components": "Karhunen-Loève components",
-    "terms": "Features and their products",
-    "hidden": "Hidden layer",
-    "outputs": "Outputs",
-}
 
 
 def trace(model: Model, grey: Bytes, *, is_bitmap: bool = False) -> list[Stage]:

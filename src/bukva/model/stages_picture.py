@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from bukva.messages import words
 from bukva.model.stages import Stage
 from bukva.resources import FONT
 
@@ -18,7 +19,10 @@ def draw_stages(stages: Sequence[Stage], heading: str) -> Image.Image:
     font = ImageFont.truetype(FONT, 16)
     placed, x, y, bottom = [], _MARGIN, _MARGIN + 44, 0
     for number, stage in enumerate(stages, 1):
-        caption, panel = f"{number}. {stage.title}", _bars(stage) if _has_bars(stage) else _pixels(stage)
+        caption, panel = (
+            f"{number}. {words(stage.title)}",
+            _bars(stage) if _has_bars(stage) else _pixels(stage),
+        )
         width = max(panel.width, int(font.getlength(caption)))
         if x > _MARGIN and x + width > _WIDTH - _MARGIN:
             x, y = _MARGIN, bottom + _MARGIN

@@ -1,4 +1,4 @@
-"""An evaluation as one self-contained HTML page."""
+"""An evaluation as one self-contained HTML page, in the user's language."""
 
 import base64
 import io
@@ -9,6 +9,7 @@ from string import Template
 
 from PIL import Image
 
+from bukva.messages import Message, user_language, words
 from bukva.resources import DATA
 from bukva.runtime.files import FilePath, atomic_path, read_text
 from bukva.training.evaluation import Evaluation, Mistake
@@ -16,48 +17,68 @@ from bukva.training.evaluation import Evaluation, Mistake
 _MOST_LABELS = 80  # in the confusion matrix; beyond, only those with the most errors
 _CHART = (400, 200)  # pixels within the axes
 _MOST_TICKS = 5
+_HEADINGS = (
+    "evaluation",
+    "trade",
+    "commonest",
+    "training_curve",
+    "by_class",
+    "confusion_matrix",
+    "matrix_key",
+    "mistaken",
+)
 
 
 def write_report(evaluation: Evaluation, path: FilePath) -> None:
     summary, default = evaluation.to_dict(), evaluation.at_threshold(evaluation.min_confidence)
     figures = {
-        "read right": f"{evaluation.accuracy:.2%}",
-        "samples": f"{evaluation.count:,}",
-        f"doubtful at {evaluation.min_confidence:g}": f"{default['rejected']:.1%}",
-        "wrong among the rest": f"{default['error']:.2%}",
-        "left out: not in the alphabet": f"{evaluation.left_out:,}",
+        _say("read_right"): f"{evaluation.accuracy:.2%}",
+        _say("samples"): f"{evaluation.count:,}",
+        _say("doubtful", level=evaluation.min_confidence): f"{default['rejected']:.1%}",
+        _say("wrong_among_rest"): f"{default['error']:.2%}",
+        _say("left_out"): f"{evaluation.left_out:,}",
     }
     rejection = [
         (f"{row['min_confidence']:g}", f"{row['rejected']:.1%}", f"{row['error']:.2%}")
         for row in summary["rejection"]
     ]
-    confusions = [(row["label"], row["answer"] or "blank", row["count"]) for row in summary["confusions"]]
+    confusions = [
+        (row["label"], row["answer"] or _say("blank"), row["count"]) for row in summary["confusions"]
+    ]
     classes = [(label, row["count"], f"{row['accuracy']:.1%}") for label, row in summary["classes"].items()]
     columns = [classes[start : start + 12] for start in range(0, len(classes), 12)]
     page = Template(read_text(DATA / "report.html")).substitute(
+        {name: _say(name) for name in _HEADINGS},
+        language=user_language(),
         data=escape(evaluation.data),
         description=escape(evaluation.model.recipe.description),
         figures="".join(f"<div><b>{value}</b>{name}</div>" for name, value in figures.items()),
-        rejection=_table(("min. confidence", "rejected", "error"), rejection),
-        confusions=_table(("label", "read as", "times"), confusions),
+        rejection=_table(("min_confidence", "rejected", "error"), rejection),
+        confusions=_table(("label", "read_as", "times"), confusions),
         curve=_curve(evaluation),
         classes="".join(_table(("label", "samples", "right"), rows) for rows in columns),
         matrix=_matrix(evaluation),
-        shown=f"{len(evaluation.mistakes)} of {(~evaluation.right).sum()}",
+        shown=_say("shown", count=len(evaluation.mistakes), total=int((~evaluation.right).sum())),
         mistakes="".join(map(_card, evaluation.mistakes)),
     )
     with atomic_path(path) as temporary:
         temporary.write_text(page, "utf-8", "replace")
 
 
+def _say(name: str, **values: object) -> str:
+    return words(Message(f"report.{name}", **values))
+
+
 def _table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     body = "".join("<tr>" + "".join(f"<td>{escape(str(cell))}" for cell in row) for row in rows)
-    return f'<table class="plain"><tr>{"".join(f"<th>{head}" for head in heads)}{body}</table>'
+    return f'<table class="plain"><tr>{"".join(f"<th>{_say(head)}" for head in heads)}{body}</table>'
 
 
 def _card(mistake: Mistake) -> str:
     Image.fromarray(mistake.picture).save(png := io.BytesIO(), "PNG")
-    caption = f"{escape(mistake.label)} → {escape(mistake.answer) or 'blank'}<br>{mistake.confidence:.2f}"
+    caption = (
+        f"{escape(mistake.label)} → {escape(mistake.answer) or _say('blank')}<br>{mistake.confidence:.2f}"
+    )
     encoded = base64.b64encode(png.getvalue()).decode()
     picture = f'<img alt="{escape(mistake.label)}" src="data:image/png;base64,{encoded}">'
     return f'<figure title="{escape(mistake.name)}">{picture}<figcaption>{caption}</figcaption></figure>'
@@ -87,10 +108,10 @@ def _matrix(evaluation: Evaluation) -> str:
 def _curve(evaluation: Evaluation) -> str:
     curve = evaluation.model.curve
     if not curve:
-        return '<p class="quiet">This model has none: it was solved in one step, or loaded from a weight table.</p>'
-    series = {"loss on the training samples": [(point.samples, point.loss) for point in curve]}
+        return f'<p class="quiet">{_say("no_curve")}</p>'
+    series = {_say("loss"): [(point.samples, point.loss) for point in curve]}
     if held := [(point.samples, 100 - 100 * point.accuracy) for point in curve if point.accuracy is not None]:
-        series["error on the samples set aside, %"] = held
+        series[_say("held_error")] = held
     return f'<div class="row">{"".join(_chart(title, points) for title, points in series.items())}</div>'
 
 
@@ -106,7 +127,7 @@ def _chart(title: str, points: Sequence[tuple[int, float]]) -> str:
     return (
         f'<svg class="chart" role="img" aria-label="{title}" viewBox="-60 -{height + 40} {width + 100} {height + 90}">'
         f'<text class="title" x="{width // 2}" y="-{height + 18}">{title}</text>{"".join(marks)}'
-        f'<text x="{width // 2}" y="42">samples shown</text><polyline points="{line}"/></svg>'
+        f'<text x="{width // 2}" y="42">{_say("samples_shown")}</text><polyline points="{line}"/></svg>'
     )
 
 

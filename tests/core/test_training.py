@@ -15,8 +15,8 @@ from safetensors import safe_open
 import bukva
 from bukva import InputError, Model
 from bukva.datasets.load import Options, load_dataset
-from bukva.learn.committee import Committee
 from bukva.model.recipe import load_recipe
+from bukva.model.scoring import Scorer
 from bukva.resources import FONT
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -181,8 +181,10 @@ def test_a_glance_spares_the_committee_and_changes_almost_no_reading(shared, mon
         load_dataset(shared / "train" / "comnist.zip").glyphs.take(slice(None, None, 6)),
     )
     thorough = replace(model, committee=replace(model.committee, glance=None)).scorer.score(glyphs)
-    studied, evidence = [], Committee.evidence
-    monkeypatch.setattr(Committee, "evidence", lambda self, X: studied.append(len(X)) or evidence(self, X))
+    studied, consult = [], Scorer._consult
+    monkeypatch.setattr(
+        Scorer, "_consult", lambda self, X, rivals: studied.append(len(X)) or consult(self, X, rivals)
+    )
     quick = model.scorer.score(glyphs)
     same = np.equal(*(model.decide(scores, "letters").labels for scores in (quick, thorough)))
     assert 0 < sum(studied) < len(glyphs) / 2 and same.mean() > 0.998

@@ -20,6 +20,7 @@ from bukva.runtime.compiled import kernel
 
 _DISTORTED_SIDE = 40  # pixels; `distort` redraws larger glyphs at about this size
 _SURE = 0.98  # a glance that gives one label this much, with its twin, is taken at its word
+_VERY_SURE = 0.995  # a member that gives this much would not be outvoted
 _LEAST_HOPE = 0.05  # one that leaves less than this for all labels together has seen junk
 _RIVAL = 0.08  # a second label with this share of the first one's score makes a glyph unclear
 _LEAST_SCORE = 0.25  # a glyph whose best label has less is junk, and another look would not change that
@@ -49,15 +50,26 @@ class Scorer:
         """
         rivals = rivalry(self.labels, self.others, alphabet)
         if (glance := self.committee.glance) is None:
-            return self._study(glyphs, rivals)
-        scores = soften(glance.forward(self._first_view.extract(glyphs), softmax=False)[-1], self.temperature)
-        unsure = np.empty(len(scores), np.int64)
-        if count := _find_unsure(scores, *rivals, _SURE, unsure):
-            scores[unsure[:count]] = self._study(glyphs.take(unsure[:count]), rivals)
+            return self._study(glyphs, self._evidence(glyphs), rivals)
+        first_view = self._views[0].extract(glyphs)
+        scores = soften(glance.forward(first_view, softmax=False)[-1], self.temperature)
+        if (unsure := _unsure(scores, rivals, _SURE)).size:
+            hard = glyphs.take(unsure)
+            features = np.hstack([first_view[unsure], *(view.extract(hard) for view in self._views[1:])])
+            scores[unsure] = self._study(hard, self._consult(features, rivals), rivals)
         return scores
 
-    def _study(self, glyphs: Glyphs, rivals: Rivalry) -> Floats:
-        evidence = self._evidence(glyphs)
+    def _consult(self, features: Floats, rivals: Rivalry) -> Floats:
+        """The committee's evidence; where its first member is very sure, that member's alone."""
+        first, *rest = self.committee.members
+        evidence = first.classifier.forward(features, softmax=False)[-1]
+        if rest and (unsure := _unsure(soften(evidence, self.temperature), rivals, _VERY_SURE)).size:
+            hard = features[unsure]
+            others = sum(member.classifier.forward(hard, softmax=False)[-1] for member in rest)
+            evidence[unsure] = (evidence[unsure] + others) / (1 + len(rest))
+        return evidence
+
+    def _study(self, glyphs: Glyphs, evidence: Floats, rivals: Rivalry) -> Floats:
         scores = soften(evidence, self.temperature)
         if self.recipe.second_look:
             unclear = np.empty(len(scores), np.int64)
@@ -102,8 +114,14 @@ class Scorer:
         return np.where(boxes[:, 2] == 0, _BLANK_LIKENESS, pooled.max(axis=1))
 
     @cached_property
-    def _first_view(self) -> Directions:
-        return self.recipe.glance[0]
+    def _views(self) -> list[Directions]:
+        assert isinstance(self.recipe.features, Directions)
+        return [Directions((view,)) for view in self.recipe.features.views]
+
+
+def _unsure(scores: Floats, rivals: Rivalry, sure: float) -> Ints:
+    unsure = np.empty(len(scores), np.int64)
+    return unsure[: _find_unsure(scores, *rivals, sure, unsure)]
 
 
 @kernel

@@ -12,7 +12,7 @@ from bukva.forms.template import Field, Template
 from bukva.messages import Message, code_of
 
 # Other doubts, such as a cancelled or cut-off character, are not in the probabilities.
-_WEIGHABLE = ("written.unsure", "values.required")
+_WEIGHABLE = ("written.unsure", "marks.unclear", "values.required")
 _HARMLESS, _UNASKED, _AT_RISK = (Message(f"exam.{code}") for code in ("harmless", "unasked", "at_risk"))
 
 

@@ -51,8 +51,6 @@ def template(path, *fields, title=""):
 
 
 class Reader:
-    unsure = UNSURE
-
     def __init__(self, templates, model=None, min_confidence=None, keep_images=False):
         self.templates, self.better = templates, model == "better"
 
@@ -66,7 +64,9 @@ class Reader:
             if known.title == form["title"]:
                 values = form["values"]
                 fields = {f.name: self._field(f, values.get(f.name, "")) for f in known.on_page(form["page"])}
-                return Sheet(scan, form["page"], fields, "", png([form]), index, part, form["code"], form["doubt"])
+                return Sheet(
+                    scan, form["page"], fields, "", png([form]), index, part, form["code"], form["doubt"]
+                )
         return Sheet(scan, failure="another form", image=png([form]), part=part)
 
     def _field(self, field, written):
@@ -76,9 +76,11 @@ class Reader:
             Character(text, 0.6 if unsure and at == last else 1.0, unsure and at == last, (at, 0, 1, 1))
             for at, text in enumerate(value)
         )
-        reason = broken_rule(field, value) or (self.unsure if unsure else "")
+        reason = broken_rule(field, value) or (UNSURE if unsure else "")
         rivals = ((value[:-1] + "9", 0.3999),) if unsure else ()
-        return FieldReading(value, 0.6 if unsure else 0.9999, bool(reason), reason, characters, ((0, 0, 9, 1),), rivals)
+        return FieldReading(
+            value, 0.6 if unsure else 0.9999, bool(reason), reason, characters, ((0, 0, 9, 1),), rivals
+        )
 
 
 @pytest.fixture

@@ -10,7 +10,13 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
 from bukva.forms.batch import Batch
 from tests.forms.stand_in import BLANK, page, read, save, standing_in, template  # noqa: F401
@@ -56,7 +62,9 @@ class Desk(RuleBasedStateMachine):
         self.files[name] = scans
         save(self.root / name, *scans)
 
-    @rule(name=names, count=st.integers(1, 3), blanks=st.booleans(), order=st.randoms(), shuffled=st.booleans())
+    @rule(
+        name=names, count=st.integers(1, 3), blanks=st.booleans(), order=st.randoms(), shuffled=st.booleans()
+    )
     def add(self, name, count, blanks, order, shuffled):
         scans = [BLANK] * blanks
         for person in itertools.islice(self.people, count):
@@ -104,7 +112,9 @@ class Desk(RuleBasedStateMachine):
         fields = [f'name = "{name}{side}", page = {side}' for side in sides for name in ("who", "note")]
         fields[0] += ', pattern = "[0-9]*[02468]"' * pattern
         self.pattern, self.extra, self.wrong_title = pattern, extra, wrong_title
-        self.form = template(self.root / "t.toml", *fields, *['name = "extra"'] * extra, title="?" * wrong_title)
+        self.form = template(
+            self.root / "t.toml", *fields, *['name = "extra"'] * extra, title="?" * wrong_title
+        )
 
     @precondition(lambda self: self.went_in)
     @rule(which=picks, value=picks)
@@ -117,7 +127,10 @@ class Desk(RuleBasedStateMachine):
                     note = fields[f"note{side}"]
                     self.corrected[person, side] = batch.correct(note.id, str(value), note.revision).value
 
-    @rule(folders=st.sampled_from([["in"], ["done"], ["in", "done"], ["done", "in"]]), kill=st.none() | st.integers(1, 6))
+    @rule(
+        folders=st.sampled_from([["in"], ["done"], ["in", "done"], ["done", "in"]]),
+        kill=st.none() | st.integers(1, 6),
+    )
     def read(self, folders, kill):
         def progress(so_far):
             if so_far.read == kill:
@@ -131,7 +144,9 @@ class Desk(RuleBasedStateMachine):
                 self.check_places(records, given)
                 self.went_in |= {whose(scan) for scans in given.values() for scan in scans if scan}
                 if not self.pattern:
-                    assert not any(r.fields["who1"].doubtful for r in records if r.fields and r.fields["who1"].value)
+                    assert not any(
+                        r.fields["who1"].doubtful for r in records if r.fields and r.fields["who1"].value
+                    )
                 if self.extra:
                     assert all(r.fields["extra"].value == r.fields["who1"].value for r in records if r.fields)
         with Batch(self.batch) as batch:
@@ -158,7 +173,10 @@ class Desk(RuleBasedStateMachine):
                 if person:
                     found.append((person, side))
                     note = record.fields[f"note{side}"]
-                    assert (note.value, note.doubtful) == (self.corrected.get((person, side), "1"), (person, side) not in self.corrected)
+                    assert (note.value, note.doubtful) == (
+                        self.corrected.get((person, side), "1"),
+                        (person, side) not in self.corrected,
+                    )
             if self.coded:
                 assert len(set(people.values()) - {""}) == 1
             if people[1]:
@@ -177,5 +195,10 @@ def whose(scan):
 @pytest.mark.usefixtures("standing_in")
 def test_each_form_is_there_once_with_its_corrections(monkeypatch):
     monkeypatch.setattr("bukva.forms.run.PAGES_AT_ONCE", 2)  # so that a kill falls between commits
-    options = settings(max_examples=int(os.environ.get('X',40)), stateful_step_count=30, deadline=None, suppress_health_check=list(HealthCheck))
+    options = settings(
+        max_examples=int(os.environ.get("X", 40)),
+        stateful_step_count=30,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+    )
     run_state_machine_as_test(Desk, settings=options)

@@ -118,7 +118,11 @@ def test_a_sheet_scanned_a_second_time_is_not_ok_twice(numbered):
     for name in "ab":  # the second scan has other pixels
         save(f"{name}.tif", front(1, n1="1", grain=name), back(1, n2="1", grain=name))
     first, second = read(numbered, ["a.tif", "b.tif"])
-    assert (first.status, second.status, second.reason) == ("ok", "review", "has the same number as a.tif, page 1")
+    assert (first.status, second.status, second.reason) == (
+        "ok",
+        "review",
+        "has the same number as a.tif, page 1",
+    )
     one = template("one.toml", 'name = "name"')
     save("c.tif", front(1, code="BK"), front(2, code="BK"), front(1, code="BK", grain="c"))
     assert [record.status for record in read(one, "c.tif")] == ["ok", "ok", "review"]

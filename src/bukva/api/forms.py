@@ -13,6 +13,7 @@ import numpy as np
 from bukva.errors import InputError, UsageError
 from bukva.forms.batch import Batch, ledger
 from bukva.forms.batch.export import check_output, write_table
+from bukva.forms.batch.templates import files_of_templates
 from bukva.forms.exam import KeyTable, keys_for, read_key
 from bukva.forms.records import Record
 from bukva.forms.run import Progress, Run
@@ -190,8 +191,8 @@ def export_batch(
     language: Language | None = None,
 ) -> None:
     """Write a batch's table, with its corrections, as .csv, .xlsx or .jsonl. The batch remembers a `key`."""
-    check_table(output, [batch, None if isinstance(key, KeyTable) else key])
     with Batch(batch) as store:
+        check_table(output, [batch, None if isinstance(key, KeyTable) else key, *files_of_templates(store)])
         if table := _fitting_key(key, store.templates):
             store.set_key(table)
         write_records(store, store.records(), output, language)

@@ -1,7 +1,7 @@
 """What reading forms returns."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import msgspec
 
@@ -42,9 +42,17 @@ class FieldReading:
         return unpack, (self.packed(),)  # ten times quicker than pickling each character
 
 
+def stored_words(data: Any) -> str:
+    """A stored message. One whose code a later release has dropped is just that code."""
+    try:
+        return cast(str, from_data(data))
+    except (KeyError, FileNotFoundError):
+        return str(data[0])
+
+
 def unpack(packed: bytes) -> FieldReading:
     value, confidence, doubtful, reason, *rest = _UNPACKER.decode(packed)
-    return FieldReading(value, confidence, doubtful, from_data(reason), *rest)  # type: ignore[arg-type]
+    return FieldReading(value, confidence, doubtful, stored_words(reason), *rest)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, slots=True)

@@ -69,27 +69,30 @@ class Corrections(Listing):
                 )
         return found
 
-    def settle(self, field: int, index: int, character: str) -> StoredField:
-        """Say what a doubtful character is, or "" if it is none. With its last one the field is reviewed.
+    def settle(self, field: int, index: int, character: str | None) -> StoredField:
+        """Say what a doubtful character is: "" if it is none, or None to take that back.
 
-        A value that then breaks the field's rule is not stored, and the field still awaits review.
+        With its last one the field is reviewed, unless its value then breaks a rule.
         """
         with self.transaction(write=True):
             current = self.field(field)
-            if len(character := tidy(character, current.field.type)) > 1 or not character.isprintable():
-                raise UsageError(Message("batch.one_character"))
-            change = "UPDATE characters SET settled = ? WHERE field = ? AND position = ?"
-            if not self.run(change, character, field, bounded(index)).rowcount:
-                raise NotFound(Message("batch.no_character"))
+            if character is not None:
+                character = tidy(character, current.field.type)
+                if len(character) > 1 or not character.isprintable():
+                    raise UsageError(Message("batch.one_character"))
             settled = dict(self.run("SELECT position, settled FROM characters WHERE field = ?", field))
+            if index not in settled:
+                raise NotFound(Message("batch.no_character"))
+            settled[index] = character
+            if current.correction is not None:  # any other review would have dropped its characters
+                current = self.undo(field, current.revision)
             if None not in settled.values():
-                read = enumerate(current.reading.characters)
+                written = (settled.get(at, each.text) for at, each in enumerate(current.reading.characters))
                 with suppress(UsageError):
-                    value = parse_typed(
-                        current.field, "".join(settled.get(at, each.text) for at, each in read)
-                    )
-                    return self._review(current, value)
-            return current
+                    self._review(current, parse_typed(current.field, "".join(written)))
+            rows = [(field, at, current.reading.characters[at].text, said) for at, said in settled.items()]
+            self.run_each("INSERT OR REPLACE INTO characters VALUES (?, ?, ?, ?)", rows)
+            return self.field(field)
 
     def _current(self, field: int, revision: int) -> StoredField:
         if (current := self.field(field)).revision != revision:
@@ -117,6 +120,7 @@ class Corrections(Listing):
         with joining(self) as joiner:
             change = "correction = ?, correction_breaks = NULL, revision = revision + 1"
             self.run(f"UPDATE fields SET {change} WHERE id = ?", correction, current.id)
+            self.run("DELETE FROM characters WHERE field = ?", current.id)
             joiner.touch([page])
             if current.field.identifies:
                 joiner.identify(page)

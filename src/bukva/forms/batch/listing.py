@@ -20,7 +20,7 @@ from bukva.forms.batch.stored import (
 )
 from bukva.forms.batch.templates import name_of
 from bukva.forms.exam import mark
-from bukva.forms.records import Record, unpack
+from bukva.forms.records import FieldReading, Record, unpack
 from bukva.forms.template import Template
 from bukva.messages import Message
 
@@ -239,13 +239,31 @@ class Listing(Store):
         return [self._field(row, templates) for row in self.field_rows(where, *values)]
 
     def _field(self, row: FieldRow, templates: list[Template]) -> StoredField:
-        steps = (
-            self.column("SELECT DISTINCT undone FROM history WHERE field = ?", row.id) if row.revision else []
-        )
-        field = templates[row.template or 0].fields[row.place or 0]
-        review = bool(row.pending), message_of(row.reason), bool(row.harmless), 0 in steps, 1 in steps
+        history = "SELECT DISTINCT undone FROM history WHERE field = ?"
+        steps, reading = self.column(history, row.id) if row.revision else [], unpack(row.reading)
         return StoredField(
-            row.id, row.form or 0, field, unpack(row.reading), correction_of(row), row.revision, *review
+            row.id,
+            row.form or 0,
+            templates[row.template or 0].fields[row.place or 0],
+            reading,
+            correction_of(row),
+            row.revision,
+            bool(row.pending),
+            message_of(row.reason),
+            bool(row.harmless),
+            can_undo=0 in steps,
+            can_redo=1 in steps,
+            proposed=self._proposed(row.id, reading) if row.pending else None,
+        )
+
+    def _proposed(self, field: int, reading: FieldReading) -> str | None:
+        changed = dict(
+            self.run("SELECT position, settled FROM characters WHERE field = ? AND settled != text", field)
+        )
+        return (
+            "".join(changed.get(at, each.text) for at, each in enumerate(reading.characters))
+            if changed
+            else None
         )
 
     def _page(self, page: PageRow) -> StoredPage:

@@ -15,7 +15,7 @@ from bukva.forms.template import Field, Template
 from bukva.forms.values import Value, broken_rule, written_form
 from bukva.messages import Message, code_of, joined
 
-_UNSURE = (".unsure", ".low_confidence")  # the codes of a doubt that lies in the characters alone
+_UNSURE = "written.unsure"  # the code of a doubt that lies in the characters alone
 _REST_SURE = 0.9  # the confidence that a value must have once its doubtful characters are settled
 _NUMBER = re.compile(r"-?[0-9]{1,15}(,[0-9]+)?")
 
@@ -141,12 +141,12 @@ def _derive(store: Store, row: FieldRow, derived: tuple[object, ...], marked: Fi
         rows = [(row.id, position, marked.characters[position].text) for position in unsure]
         store.run_each("INSERT OR IGNORE INTO characters VALUES (?, ?, ?, NULL)", rows)
     elif row.pending:
-        store.run("DELETE FROM characters WHERE field = ?", row.id)
+        store.run("DELETE FROM characters WHERE field = ? AND settled IS NULL", row.id)
 
 
 def _unsure_characters(reading: FieldReading) -> list[int]:
     """The positions of the doubtful characters, if settling them would leave no doubt about the field."""
-    if not code_of(reading.reason).endswith(_UNSURE):
+    if code_of(reading.reason) != _UNSURE:
         return []
     unsure = [index for index, each in enumerate(reading.characters) if each.doubtful and each.text != " "]
     theirs = math.prod(reading.characters[index].confidence for index in unsure)

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from bukva.messages import from_data, to_data
+from bukva.forms.records import stored_words
+from bukva.messages import to_data
 
 VERSION = 2
 APPLICATION_ID = 0x62756B76  # "bukv"
@@ -24,7 +25,8 @@ _TALLIED = "template, status, unconfirmed, unmatched"
 TABLES = (
     "CREATE TABLE batch (revision INTEGER NOT NULL, key BLOB, blanks INTEGER NOT NULL)",
     "INSERT INTO batch VALUES (0, NULL, 0)",
-    "CREATE TABLE templates (id INTEGER PRIMARY KEY, path BLOB NOT NULL, json BLOB NOT NULL)",
+    # `paths` are those of the template's file, then of its blanks and word lists, between zero bytes.
+    "CREATE TABLE templates (id INTEGER PRIMARY KEY, paths BLOB NOT NULL, json BLOB NOT NULL)",
     """CREATE TABLE files (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL, folder BLOB NOT NULL,
         name TEXT NOT NULL, digest TEXT NOT NULL, count INTEGER NOT NULL, previous INTEGER,
         state TEXT NOT NULL DEFAULT 'present', settled INTEGER NOT NULL DEFAULT 0)""",
@@ -161,5 +163,4 @@ def stored_message(said: str) -> bytes | None:
 
 
 def message_of(stored: bytes | None) -> str:
-    said: str = from_data(msgspec.json.decode(stored, type=str | list[object])) if stored else ""
-    return said
+    return stored_words(msgspec.json.decode(stored, type=str | list[object])) if stored else ""

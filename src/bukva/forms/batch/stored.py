@@ -77,6 +77,7 @@ class StoredField:
     harmless: bool = False
     can_undo: bool = False
     can_redo: bool = False
+    proposed: str | None = None  # the reading with the characters settled so far, if they change it
 
     @property
     def value(self) -> Value:

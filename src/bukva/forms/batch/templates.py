@@ -28,7 +28,7 @@ def name_of(template: Template) -> str:
 def adopt(store: Store, given: Sequence[Template]) -> list[int]:
     """Take these templates in place of their earlier editions. Returns the index of each among the store's."""
     with joining(store) as joiner:
-        stored, paths = list(store.templates), store.column("SELECT path FROM templates ORDER BY id")
+        stored, paths = list(store.templates), store.column("SELECT paths FROM templates ORDER BY id")
         used = {index for index in range(len(stored)) if _has_forms(store, index)}
         places = _editions(given, stored, paths)
         if used and len(given) == 1 and not places:
@@ -39,8 +39,8 @@ def adopt(store: Store, given: Sequence[Template]) -> list[int]:
         changed = False
         for index, template in zip(indexes, given, strict=True):
             kept = Template(template.fields, template.title, template.size, file=_free_name(template, names))
-            if stored[index : index + 1] != [kept] or paths[index] != _path(template):
-                row = (index, _path(template), msgspec.json.encode(kept))
+            if stored[index : index + 1] != [kept] or paths[index] != _paths(template):
+                row = (index, _paths(template), msgspec.json.encode(kept))
                 changed = bool(store.run("INSERT OR REPLACE INTO templates VALUES (?, ?, ?)", *row))
         if changed:
             store.revise()
@@ -54,8 +54,15 @@ def _has_forms(store: Store, index: int) -> bool:
     return bool(store.one("SELECT sum(forms) FROM tallies WHERE template = ? AND status != 'failed'", index))
 
 
-def _path(template: Template) -> bytes:
-    return os.fsencode(os.path.realpath(template.file)) if template.file else b""
+def _paths(template: Template) -> bytes:
+    return b"\0".join(os.fsencode(os.path.realpath(file)) for file in template.files)
+
+
+def files_of_templates(store: Store) -> list[str]:
+    """Where the store's templates, their blanks and their word lists last were."""
+    with store.transaction():
+        stored = store.column("SELECT paths FROM templates")
+        return [os.fsdecode(path) for paths in stored for path in paths.split(b"\0") if path]
 
 
 def _free_name(template: Template, taken: set[str]) -> str:
@@ -72,7 +79,8 @@ def _editions(given: Sequence[Template], stored: list[Template], paths: list[byt
         for index, old in enumerate(stored):
             shared = len(_successors(old, new)) / max(len(old.fields), len(new.fields))
             placed = len({_spot(each) for each in old.fields} & {_spot(each) for each in new.fields})
-            same_file, same_title = paths[index] == _path(new) != b"", old.title == new.title
+            same_file = paths[index].split(b"\0")[0] == _paths(new).split(b"\0")[0] != b""
+            same_title = old.title == new.title
             akin = same_file or (same_title and name_of(old) == name_of(new))
             if (shared and akin) or (shared >= _SAME_FORM and (placed or same_title)):
                 pairs.append(

@@ -1,0 +1,1 @@
+"""Labelled lines: simulated, or from a list of pictures and their texts."""

@@ -1,0 +1,200 @@
+"""A text in a simulated hand or in print, freely or one character a cell.
+
+Lengths are in tenths of a capital's height, with y = 0 on the baseline and x = 0 at the start.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from random import Random
+
+import cv2
+import numpy as np
+
+from bukva.arrays import Floats
+from bukva.datasets.lines.outputs import CANCELLED, RAISED_POINT
+from bukva.datasets.lines.pen import bend, cancellation, inscribe, stroke
+from bukva.datasets.lines.shapes import BASE, WAIST, Shapes
+from bukva.datasets.lines.typefaces import CAPITAL, Typeface
+
+_SMALL_MARKS = ".,-" + RAISED_POINT
+
+
+@dataclass
+class Writing:
+    """What was written, and a function that inks it on a canvas through a 2x3 matrix."""
+
+    ink: Callable[[Floats, Floats], None]
+    characters: list[str] = field(default_factory=list)
+    spans: list[tuple[float, float]] = field(default_factory=list)  # the left and right of each
+    width: float = 0.0
+
+    def note(self, character: str, left: float, right: float) -> None:
+        self.characters.append(character)
+        self.spans.append((left, right))
+        self.width = max(self.width, right)
+
+
+class Hand:
+    """One writer's habits, and the pen."""
+
+    def __init__(self, shapes: Shapes, rng: Random, pitch: float = 0.0) -> None:
+        self.shapes, self.rng, self.pitch = shapes, rng, pitch
+        self.unruly = rng.uniform(0.3, 1.0) if rng.random() < 0.8 else rng.uniform(1.0, 1.5)
+        self.slant = rng.gauss(0.08, 0.14) if rng.random() < 0.75 else rng.uniform(0.1, 0.6)
+        self.slant *= 0.6 if pitch else 1
+        self.breadth = rng.lognormvariate(-0.06, 0.2)
+        self.waist = rng.uniform(1.5, 5.2)
+        self.gap = rng.choice([rng.uniform(-0.4, 1.5), rng.uniform(0.8, 2.8), rng.uniform(1.0, 4.0)])
+        self.space = rng.uniform(2.2, 6) + 0.6 * max(self.gap, 0)
+        self.joins = rng.choice([0, 0, 0.4, 0.9])  # share of small letters joined to the next
+        self.hooks = rng.choice([0, 0.3, 0.8])  # share of the others that end in the start of a join
+        self.enlarges = rng.random() < (0.4 if pitch else 0.05)  # writes small letters as tall as capitals
+        self.lapses = rng.choice([0, 0, 0, 0.25])  # share of capitals that have a small letter's shape
+        self.zeros = 1.0 if rng.random() < 0.7 else rng.uniform(0.55, 0.9)  # their size
+        self.drift = rng.gauss(0, 0.06) * pitch  # from the middle of each cell
+        self.mistakes = rng.choice([0.0] * 12 + [0.25])
+
+    def write(self, text: str) -> Writing:
+        rng, parts, pitch = self.rng, [np.zeros((0, 4), np.float32)], self.pitch
+        writing = Writing(lambda canvas, matrix: self._ink(np.vstack(parts), canvas, matrix))
+        x, cell, before, last = 0.0, 0, "", parts[0]
+        for index, character in enumerate(text):
+            if character == " ":
+                space = pitch or self.space * rng.uniform(0.8, 1.4) * (0.7 if before in ",.:;" else 1)
+                writing.note(" ", cell * pitch if pitch else x, (cell * pitch if pitch else x + self.gap) + space)
+                x, cell, before = x + space, cell + 1, ""
+                continue
+            shape, bounds = self._glyph(character)
+            width = bounds[2] - bounds[0]
+            if not pitch:
+                left = x + (max(self.gap, 0.6) if character in _SMALL_MARKS or before in _SMALL_MARKS else self.gap)
+                left += rng.gauss(0, 0.45 * self.unruly) + 0.4 * (1.5 - width if width < 1.5 else 0)
+            elif character in ",." and before.isalnum() and rng.random() < 0.25:  # squeezed into the last cell
+                left = max(x + 0.3, cell * pitch - rng.uniform(0.3, 2) - width)
+            elif character == "-" and index == 0 and len(text) > 1 and rng.random() < 0.2:
+                shape[:, ::2] *= 0.5
+                bounds[::2] *= 0.5
+                left, width = rng.uniform(-0.5, 1), width / 2
+            else:
+                left = (cell + 0.5) * pitch - width / 2 + self.drift + rng.gauss(0, 0.05 * pitch * self.unruly)
+                left, cell = max(left, x + 0.4) if before in _SMALL_MARKS else left, cell + 1
+            moved = (left - bounds[0], rng.gauss(0, 0.4 * self.unruly) + self._raised(character))
+            shape += np.float32(moved * 2)
+            bounds += moved * 2
+            parts += [shape, *self._joins(before, last, character, shape)]
+            if character.isalnum() and rng.random() < self.mistakes:
+                parts.append(self._correction(character, bounds))
+                character = CANCELLED
+            elif rng.random() < 0.01:  # gone over again
+                parts.append(shape + np.float32([rng.gauss(0, 0.35), rng.gauss(0, 0.35)] * 2))
+            writing.note(character, bounds[0], bounds[2])
+            x, before, last = bounds[2], character, shape
+        if self.mistakes and len(text) > 1 and rng.random() < 0.2:
+            for _ in range(rng.choice([1, 1, 2])):
+                parts.append(stroke((-2, rng.uniform(-6.5, -3)), (x + 2, rng.uniform(-6.5, -3)), rng.gauss(0, 0.4)))
+            writing.characters = [one if one == " " else CANCELLED for one in writing.characters]
+        return writing
+
+    def _glyph(self, character: str) -> tuple[Floats, Floats]:
+        rng, unruly = self.rng, self.unruly
+        lapse = character.isupper() and character not in "BHMTТ" and rng.random() < self.lapses
+        named = character.lower() if lapse else "." if character == RAISED_POINT else character
+        shape = self.shapes.pick("other" if named == CANCELLED else named, rng)
+        size = rng.lognormvariate(0, 0.09 * unruly) * (self.zeros if character == "0" else 1)
+        waist, drop = self.waist if named.islower() else WAIST, 0.0
+        if named.islower() and (lapse or self.enlarges):
+            top, bottom = shape[:, 1::2].min(), shape[:, 1::2].max()
+            size *= rng.uniform(9, 11.5 if bottom > BASE + 1 else 10.5) / (bottom - top)
+            waist, drop = WAIST, (BASE - bottom) * size * rng.uniform(0.4, 1)
+        wide = size * self.breadth * rng.lognormvariate(0, 0.1 * unruly) * ((BASE - waist) / (BASE - WAIST)) ** 0.7
+        if self.pitch:
+            wide = min(wide, self.pitch * rng.uniform(0.75, 1.05) / (float(np.ptp(shape[:, ::2])) + 0.1))
+        care = unruly * (0.2 if named in _SMALL_MARKS else 0.65 if named.islower() else 1)
+        waves = [
+            [rng.gauss(0, k), rng.gauss(0, k), rng.uniform(0, 6.3), rng.gauss(0, push * care), rng.gauss(0, push * care)]
+            for k, push in ((0.25, 0.5), (0.6, 0.2))
+        ]
+        turn = rng.gauss(0, 0.06 * unruly)
+        matrix = np.array([[wide, rng.gauss(0, 0.08 * unruly) - turn], [turn, size]])
+        bent, bounds = bend(shape - np.float32([shape[0, 0], 0] * 2), np.array(waves), waist, matrix)
+        bent[:, 1::2] += drop
+        bounds[1::2] += drop
+        return bent, bounds
+
+    def _raised(self, character: str) -> float:
+        if character == RAISED_POINT:
+            return -self.rng.uniform(3.2, 6)
+        if self.pitch and character in ".," and self.rng.random() < 0.5:  # in the middle of its own cell
+            return -self.rng.uniform(0, 5)
+        return self.rng.uniform(0, 2.5) if character in "4579" and self.rng.random() < 0.06 else 0.0
+
+    def _joins(self, before: str, last: Floats, character: str, shape: Floats) -> list[Floats]:
+        """The strokes that lead from the last character into this one, or out of this one."""
+        rng, joins = self.rng, []
+        letters = before.isalpha() and character.islower()
+        digits = before.isdigit() and character.isdigit() and not self.pitch
+        if letters and rng.random() < self.joins * (0.5 if self.pitch else 1):
+            start = _farthest(last, 1, -2)
+            joins.append(stroke(start, _farthest(shape, -1, rng.uniform(-5, -2.5)), rng.uniform(0, 1.2)))
+        elif digits and rng.random() < self.joins * (0.8 if character == "0" and before in "056" else 0.06):
+            level = -8.5 * self.zeros if before in "0589" else -1
+            joins.append(stroke(_farthest(last, 1, level), _farthest(shape, -1, -9 * self.zeros), rng.uniform(0, 0.6)))
+        if character.islower() and rng.random() < self.hooks * (1 - self.joins / 1.2):
+            x, y = _farthest(shape, 1, -0.5)
+            joins.append(stroke((x, y), (x + rng.uniform(0.6, 2.2), y - rng.uniform(0.3, 2)), 0.3))
+        return joins
+
+    def _correction(self, character: str, bounds: Floats) -> Floats:
+        if self.rng.random() < 0.6:
+            return cancellation(bounds, self.rng)
+        kind = "0123456789" if character.isdigit() else "АБВДЕЖЗИКЛМНОРСТУЯ"
+        other = self.rng.choice(kind.replace(character.upper(), "").replace("1", ""))
+        shape, own = self._glyph(other.lower() if character.islower() else other)
+        shape += np.float32([(bounds[::2].sum() - own[::2].sum()) / 2 + self.rng.gauss(0, 0.6), 0] * 2)
+        return np.vstack([shape + np.float32(shift) for shift in (0, 0.3)[: self.rng.randint(1, 2)]])
+
+    def _ink(self, segments: Floats, canvas: Floats, matrix: Floats) -> None:
+        rng, scale = self.rng, float(matrix[1, 1])
+        points = segments.reshape(-1, 2).astype(np.float64)
+        points[:, 0] -= self.slant * (points[:, 1] + BASE / 2)
+        if not self.pitch:
+            points[:, 1] += rng.uniform(0, 0.7) * self.unruly * np.sin(points[:, 0] * rng.uniform(0.03, 0.15) + rng.uniform(0, 6))
+        placed = (points @ matrix[:, :2].T + matrix[:, 2]).reshape(-1, 4)
+        radius = scale * min(rng.lognormvariate(-1.0, 0.36), 0.8)
+        pressure = [rng.uniform(0, 0.85) ** 1.5, rng.gauss(0, 0.5) / scale, rng.gauss(0, 0.5) / scale, rng.uniform(0, 6)]
+        inscribe(canvas, placed, radius, rng.uniform(-0.1, 0.6), np.array(pressure))
+
+
+def _farthest(shape: Floats, side: int, level: float) -> tuple[float, float]:
+    """The point of `shape` most to the right (`side` 1) or left (-1) and nearest the height `level`."""
+    x, y = shape[(side * shape[:, 0] - 0.7 * np.abs(shape[:, 1] - level)).argmax(), :2].tolist()
+    return x, y
+
+
+def printed(text: str, face: Typeface, rng: Random, pitch: float = 0.0) -> Writing:
+    """`text` in print, less the characters that the font lacks."""
+    unit, breadth = BASE / CAPITAL, rng.uniform(0.85, 1.12)
+    tracking = rng.choice([0, 0, 0, rng.uniform(-0.3, 2)])
+    types: list[tuple[float, float, Floats]] = []
+
+    def ink(canvas: Floats, matrix: Floats) -> None:
+        page = np.zeros((3 * CAPITAL, int(writing.width / unit / breadth) + 3 * CAPITAL), np.uint8)
+        for left, top, glyph in types:
+            x, y = max(round(left) + CAPITAL, 0), max(int(top) + 2 * CAPITAL, 0)
+            part = page[y : y + len(glyph), x : x + glyph.shape[1]]
+            np.maximum(part, glyph[: len(part), : part.shape[1]], out=part)
+        lean = rng.choice([0, 0, 0, 0, 0, 0, 0.2]) * unit
+        to_units = [[unit * breadth, -lean, 1.5 * CAPITAL * lean - BASE * breadth], [0, unit, -2 * BASE], [0, 0, 1]]
+        whole = matrix @ np.array(to_units)
+        smooth = cv2.GaussianBlur(page, (0, 0), 0.4 / whole[1, 1]) if whole[1, 1] < 0.8 else page
+        np.maximum(canvas, cv2.warpAffine(smooth, whole, canvas.shape[::-1]) / np.float32(255), out=canvas)
+
+    writing, x = Writing(ink), 0.0
+    for character in text:
+        if glyph := face.glyph(character):
+            step = pitch or (glyph.advance * (1.2 if character == " " else 1) * unit * breadth + tracking)
+            left = x + (step - glyph.advance * unit * breadth) / 2
+            types.append((left / unit / breadth + glyph.left, glyph.top, glyph.ink))
+            writing.note(character, x, x + step)
+            x += step
+    return writing

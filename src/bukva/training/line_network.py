@@ -1,0 +1,66 @@
+"""Trains a line network on lines that are made as it goes."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from bukva.arrays import Floats
+from bukva.datasets.lines.simulator import Line
+from bukva.errors import TrainingError
+from bukva.learn.line_descent import Descent
+from bukva.learn.line_network import LineNetwork
+from bukva.messages import Message
+from bukva.runtime.parallel import map_ordered
+from bukva.training.line_lessons import lesson
+
+_RIBBON_COLUMNS = 900  # of lines that one thread takes at a time
+_WARMING, _COOLING = 0.02, 0.7  # shares of the updates over which the rate rises from nothing, and falls to it
+_STEEPEST = 2.0  # times its usual length, past which a gradient is shortened
+
+
+class Schedule(NamedTuple):
+    updates: int
+    ribbons: int  # an update; each holds about six short lines
+    rate: float
+    weight_decay: float = 0.0
+    seed: int = 0
+
+
+def descend(
+    network: LineNetwork, outputs: Sequence[str], source: Callable[[Random], Line], schedule: Schedule
+) -> Iterator[float]:
+    """Train `network` in place on lines from `source`, yielding each update's loss a character.
+
+    The result does not depend on the number of cores.
+    """
+
+    def slopes_of(update: int, ribbon: int) -> tuple[float, int, list[Floats]]:
+        rng, lessons, columns = Random(f"{schedule.seed} {update} {ribbon}"), [], 0
+        while columns < _RIBBON_COLUMNS:
+            lessons.append(lesson(source(rng), outputs, network.step))
+            columns += lessons[-1][0].shape[1]
+        strips, targets = zip(*lessons, strict=True)
+        loss, slopes = network.gradients(strips, targets)
+        return loss, sum(len(target.outputs) for target in targets), slopes
+
+    descent, usual = Descent(network, schedule.weight_decay), math.inf
+    for update in range(schedule.updates):
+        parts = map_ordered(partial(slopes_of, update), range(schedule.ribbons))
+        loss, characters, slopes = next(parts)
+        for more_loss, more_characters, more in parts:
+            loss, characters = loss + more_loss, characters + more_characters
+            for slope, other in zip(slopes, more, strict=True):
+                slope += other
+        length = math.sqrt(sum(float(np.vdot(slope, slope)) for slope in slopes))
+        if not math.isfinite(length):
+            raise TrainingError(Message("lines.diverged"))
+        if length > _STEEPEST * usual:
+            slopes = [slope * (_STEEPEST * usual / length) for slope in slopes]
+        usual = length if update == 0 else 0.9 * usual + 0.1 * min(length, _STEEPEST * usual)
+        done = (update + 0.5) / schedule.updates
+        descent.step(slopes, schedule.rate * min(1.0, done / _WARMING, (1 - done) / _COOLING))
+        yield loss / max(characters, 1)

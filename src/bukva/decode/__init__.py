@@ -1,0 +1,1 @@
+"""A lattice, a grammar and language statistics into a value, its confidence and a reason for doubt."""

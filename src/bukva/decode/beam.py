@@ -1,0 +1,151 @@
+"""The likeliest strings of a lattice, by a beam search over their prefixes."""
+
+import math
+
+import numpy as np
+
+from bukva.arrays import Floats, Ints
+from bukva.decode.language import BASE, BREAK, ORDER, STEPS, Language
+from bukva.runtime.compiled import inner, kernel
+
+NOTHING, SPACE, FOREIGN = range(3)  # the first symbols: no character, a gap, and what the grammar has no place for
+SIGN, DIGIT, CYRILLIC, LATIN = range(4)  # kinds of symbol
+_CONSIDERED = 1e-4  # of the best symbol at a step, and of the best prefix
+_GUESS = 0.2  # of a foreign character's score is lent to the allowed ones, so that it is replaced, not dropped
+_LETTER, _WORD_END = 1 / 24, 1 / 6.5  # their chances with no knowledge of what came before
+_UNHEARD_OF = 0.03  # share of letters that follow no statistics, as in codes and misspellings
+_MIXED = math.log(0.3)  # for a digit beside a letter
+
+
+@inner
+def _find(keys: Ints, key: int) -> int:
+    low, high = 0, len(keys) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if keys[middle] < key else (low, middle)
+    return low if keys[low] == key else -1
+
+
+@inner
+def _favour(statistics: Language, history: int, code: int) -> float:
+    """The logarithm of how much likelier `code` is after `history` than anywhere."""
+    if statistics.strength == 0:
+        return 0.0
+    cost, span = 0.0, BASE ** (ORDER - 1)
+    while span:
+        if history >= span // BASE:
+            history %= span
+            if (found := _find(statistics.keys, history * BASE + code)) >= 0:
+                cost += statistics.costs[found, 0]
+                break
+            if (found := _find(statistics.keys, history)) >= 0:
+                cost += statistics.costs[found, 1]
+        span //= BASE
+    usual = _WORD_END if code == BREAK else _LETTER
+    return statistics.strength * math.log((1 - _UNHEARD_OF) * math.exp(-cost / STEPS) / usual + _UNHEARD_OF)
+
+
+@kernel
+def search(
+    scores: Floats, symbols: Ints, cyrillic: Language, latin: Language, mixes_scripts: bool, width: int
+) -> tuple[Ints, Ints, Floats, Floats]:
+    """Search `scores`, (steps, symbols), whose `symbols` have a kind and a code in the statistics.
+
+    Returns the strings, best first and padded with `NOTHING`; the step of each of their symbols; for each
+    string the logarithms of its score by shape and of its favour with the statistics; and for each step the
+    share of all strings that it left in the search.
+    """
+    steps, count = scores.shape
+    room = width * 12
+    # A prefix: its node, last symbol, the script of its word, its last letters, its hash and its length.
+    prefixes, grown = np.zeros((width, 6), np.int64), np.zeros((room, 6), np.int64)
+    # Its score by paths that end in nothing, by those that end in its last symbol, and its favour.
+    masses, grown_masses = np.zeros((width, 3)), np.zeros((room, 3))
+    nodes, peaks = np.zeros((steps * width + 1, 3), np.int64), np.zeros(steps * width + 1)  # parent, symbol, step
+    row, kept, totals = np.empty(count), np.ones(steps), np.empty(room)
+    masses[0, 0], prefixes[0, 1], alive, used = 1.0, SPACE, 1, 1
+    for step in range(steps):
+        allowed, best = 1e-30, 0.0
+        for symbol in range(FOREIGN + 1, count):
+            allowed += scores[step, symbol]
+        foreign = scores[step, FOREIGN]
+        kept[step] = 1 - foreign / (foreign + allowed + scores[step, NOTHING] + scores[step, SPACE])
+        for symbol in range(count):
+            row[symbol] = scores[step, symbol] * (1 + _GUESS * foreign / allowed if symbol > FOREIGN else 1)
+            best = best if symbol == FOREIGN else max(best, row[symbol])
+        row[FOREIGN], made = 0, alive
+        for k in range(alive):
+            last, both = prefixes[k, 1], masses[k, 0] + masses[k, 1]
+            for part in range(6):
+                grown[k, part] = prefixes[k, part]
+            grown_masses[k, 0] = both * (row[NOTHING] + (row[SPACE] if last == SPACE else 0) + 1e-30)
+            grown_masses[k, 1], grown_masses[k, 2] = masses[k, 1] * row[last] * (last != SPACE), masses[k, 2]
+        for symbol in range(SPACE, count):
+            if row[symbol] < _CONSIDERED * best or row[symbol] == 0:
+                continue
+            kind, code = symbols[symbol, 0], symbols[symbol, 1]
+            for k in range(alive):
+                last, script, history = prefixes[k, 1], prefixes[k, 2], prefixes[k, 3]
+                mass = row[symbol] * (masses[k, 0] + (masses[k, 1] if symbol != last else 0))
+                clash = kind >= CYRILLIC and script != 0 and script != kind and not mixes_scripts
+                if clash or mass < 1e-300 or (symbol == SPACE and last == SPACE):
+                    continue
+                hashed, same = prefixes[k, 4] * 1_000_003 + symbol, 0
+                while same < alive and prefixes[same, 4] != hashed:
+                    same += 1
+                if same < alive:
+                    grown_masses[same, 1] += mass
+                    if row[symbol] > peaks[prefixes[same, 0]] and mass > 0.3 * grown_masses[same, 1]:
+                        nodes[prefixes[same, 0], 2], peaks[prefixes[same, 0]] = step, row[symbol]
+                    continue
+                if made == room or mass < _CONSIDERED**2:
+                    continue
+                favour, before = masses[k, 2], symbols[last, 0]
+                if history and (kind != before or not code):
+                    favour, history = favour + _favour(latin if before == LATIN else cyrillic, history, BREAK), 0
+                if code:
+                    history = history or BREAK
+                    favour += _favour(latin if kind == LATIN else cyrillic, history, code)
+                    history = (history * BASE + code) % BASE ** (ORDER - 1)
+                if min(kind, before) == DIGIT and max(kind, before) >= CYRILLIC and not mixes_scripts:
+                    favour += _MIXED
+                grown[made, 0], grown[made, 1], grown[made, 3] = -1 - prefixes[k, 0], symbol, history
+                grown[made, 2] = script if kind == DIGIT else kind
+                grown[made, 4], grown[made, 5] = hashed, prefixes[k, 5] + 1
+                grown_masses[made, 0], grown_masses[made, 1], grown_masses[made, 2] = 0, mass, favour
+                made += 1
+        top, everything, staying, scale = -np.inf, 0.0, 0.0, 0.0
+        for k in range(made):
+            top, scale = max(top, grown_masses[k, 2]), max(scale, grown_masses[k, 0] + grown_masses[k, 1])
+        for k in range(made):
+            totals[k] = (grown_masses[k, 0] + grown_masses[k, 1]) / scale * math.exp(grown_masses[k, 2] - top)
+            everything += totals[k]
+        alive = 0
+        while alive < min(width, made):
+            k = totals[:made].argmax()
+            # A reading that shape alone would give stays, however little the statistics like it.
+            if alive == 1:
+                clearest = (grown_masses[:made, 0] + grown_masses[:made, 1]).argmax()
+                k = clearest if totals[clearest] >= 0 else k
+            elif totals[k] < _CONSIDERED**1.5 * everything:
+                break
+            staying, totals[k] = staying + totals[k], -1
+            for part in range(6):
+                prefixes[alive, part] = grown[k, part]
+            masses[alive, 0], masses[alive, 1] = grown_masses[k, 0] / scale, grown_masses[k, 1] / scale
+            masses[alive, 2] = grown_masses[k, 2]
+            if grown[k, 0] < 0:
+                nodes[used, 0], nodes[used, 1], nodes[used, 2] = -1 - grown[k, 0], grown[k, 1], step
+                prefixes[alive, 0], peaks[used], used = used, row[grown[k, 1]], used + 1
+            alive += 1
+        kept[step] *= staying / everything
+    longest = prefixes[:alive, 5].max()
+    strings, places, logs = np.zeros((alive, longest), np.int64), np.zeros((alive, longest), np.int64), np.empty((alive, 2))
+    for k in range(alive):
+        node, last, history = prefixes[k, 0], prefixes[k, 1], prefixes[k, 3]
+        for place in range(prefixes[k, 5] - 1, -1, -1):
+            node, strings[k, place], places[k, place] = nodes[node, 0], nodes[node, 1], nodes[node, 2]
+        logs[k, 0], logs[k, 1] = math.log(masses[k, 0] + masses[k, 1] + 1e-300), masses[k, 2]
+        if history:
+            logs[k, 1] += _favour(latin if symbols[last, 0] == LATIN else cyrillic, history, BREAK)
+    return strings, places, logs, kept

@@ -1,0 +1,89 @@
+"""What a line or field may say, and how the outputs of a lattice count towards that."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bukva.alphabet import TWINS, to_cyrillic
+from bukva.arrays import Floats, Ints
+from bukva.datasets.lines.outputs import CANCELLED
+from bukva.decode.beam import CYRILLIC, DIGIT, FOREIGN, LATIN, NOTHING, SIGN, SPACE
+from bukva.decode.language import CODES
+
+_OUTSIDER = 0.02  # how likely a character is where it is not allowed, against where it is
+_STRAY_SIGN = 0.2  # the same for a sign, which people do add
+_TWIN = 0.02  # of a letter's score goes to the digit that is written alike, and back
+_NEAR = 0.3  # of an outsider's score goes to the allowed character that may have its shape
+_NEAR_SHAPES = ["UИ", "NП", "mТ", "GД", "bЬ", "YУ", "WШ", "I1", "L1", "/1", "S5", "Z2", "Б6", "ЬB", "ИU", "ПN", "тM", "ДG", "УY", "1I", "RЧ"]
+_ALIKE = {one: other for pair in TWINS for one, other in (pair, pair[::-1])}
+_SCRIPT_OF_SHAPE = {"т": "Т", "b": "B", "h": "H", "m": "M", "t": "T"}
+
+
+class Rules(NamedTuple):
+    """The rules of a field, over the whole of what is written in it."""
+
+    broken: Callable[[str], str]  # the reason why a text may not stand there, or ""
+    value: Callable[[str], str]
+    favour: float = 1.0  # how much likelier people are to write one given valid text than one invalid text
+    valid_share: float = 1.0  # of all texts
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """Its characters, and the statistics of words in each script: names of `language.NAMES`, or "" for none."""
+
+    characters: tuple[str, ...]
+    cyrillic: str = "russian"
+    latin: str = "english"
+    aliases: tuple[tuple[str, str], ...] = ()  # a sign, and the character, " " or "" that it is taken for
+    is_code: bool = False  # letters, digits and scripts may mix freely, since the rules say how
+    filler: re.Pattern[str] | None = None  # matches what is written before or after a value to fill its place
+    rules: Rules | None = None
+
+    def symbols(self, outputs: tuple[str, ...]) -> "Symbols":
+        return _symbols(outputs, self.characters, self.aliases, self.is_code)
+
+
+class Symbols(NamedTuple):
+    """What the search spells with."""
+
+    names: tuple[str, ...]
+    table: Ints  # (symbols, 2): the kind of each, and its code in the statistics
+    pooling: Floats  # (outputs, symbols)
+
+
+@lru_cache(maxsize=256)
+def _symbols(
+    outputs: tuple[str, ...], characters: tuple[str, ...], aliases: tuple[tuple[str, str], ...], is_code: bool
+) -> Symbols:
+    names = ("", " ", CANCELLED, *characters)
+    columns, taken_for = {name: column for column, name in enumerate(names)}, dict(aliases)
+    by_look: dict[str, list[int]] = {}
+    for name in characters:
+        by_look.setdefault(to_cyrillic(name) if name != "Y" else name, []).append(columns[name])
+    pooling = np.zeros((len(outputs), len(names)), np.float32)
+    for row, output in zip(pooling, outputs, strict=True):
+        name = taken_for.get(output, output)
+        if name not in columns:
+            name = _SCRIPT_OF_SHAPE.get(name, name)
+        exact = [columns[name]] if name in columns else []
+        own = exact if output in _SCRIPT_OF_SHAPE else by_look.get(name, exact)
+        twins = by_look.get(_ALIKE.get(output, CANCELLED), [])
+        near = [columns[other] for one, other in _NEAR_SHAPES if one == output and other in columns]
+        if own or twins:
+            row[twins] = 1 if is_code or not own else _TWIN
+            row[own] = 1
+        else:
+            row[near[:1]] = _NEAR
+            row[FOREIGN] = _OUTSIDER if output.isalnum() else _STRAY_SIGN
+    table = np.array([(_kind(name), CODES.get(name, 0)) for name in names], np.int64)
+    table[[NOTHING, SPACE, FOREIGN]] = SIGN, 0
+    return Symbols(names, table, pooling)
+
+
+def _kind(name: str) -> int:
+    return DIGIT if name.isdigit() else SIGN if not name.isalpha() else LATIN if name.isascii() else CYRILLIC

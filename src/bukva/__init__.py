@@ -1,4 +1,4 @@
-"""Reads hand-printed and printed Russian capitals and digits."""
+"""Reads hand-printed and printed Russian: characters, lines, tables and forms."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,7 @@ from bukva.errors import BukvaError, InputError, TrainingError, UsageError
 if TYPE_CHECKING:
     from bukva.api.explaining import explain
     from bukva.api.forms import read_forms
-    from bukva.api.reading import read, read_pages
+    from bukva.api.reading import read, read_lines, read_pages
     from bukva.api.training import evaluate, train
     from bukva.model.model import Model
     from bukva.results import Character, Reading
@@ -25,6 +25,7 @@ __all__ = [
     "explain",
     "read",
     "read_forms",
+    "read_lines",
     "read_pages",
     "train",
 ]
@@ -38,6 +39,7 @@ _HOMES = {
     "explain": "api.explaining",
     "read": "api.reading",
     "read_forms": "api.forms",
+    "read_lines": "api.reading",
     "read_pages": "api.reading",
     "train": "api.training",
 }

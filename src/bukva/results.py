@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from bukva.tables import Table
+
 Box = tuple[int, int, int, int]  # x, y, width, height, in pixels of the picture as a viewer shows it
 
 
@@ -48,6 +50,7 @@ class Reading:
     file: str = ""
     page: int = 1
     layout: str = "glyph"
+    tables: tuple[Table, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `bukva read --format json` prints."""
@@ -58,4 +61,5 @@ class Reading:
             "confidence": round(float(self.confidence), 4),
             "doubtful": bool(self.doubtful),
             "characters": [character.to_dict() for character in self.characters],
+            **({"tables": [table.to_dict() for table in self.tables]} if self.tables else {}),
         }

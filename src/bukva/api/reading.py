@@ -2,23 +2,30 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import islice
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from bukva.alphabet import Alphabet
 from bukva.datasets.letter_table import is_bitmap, parse_bitmap
 from bukva.errors import InputError, UsageError
 from bukva.imaging.files import Page, Source, load_page, opened, source_name
+from bukva.messages import Message
 from bukva.model.model import Model
 from bukva.results import Character, Reading
 from bukva.runtime.files import FilePath
 from bukva.runtime.parallel import map_ordered
 
-LAYOUTS = ("auto", "glyph", "grid", "text")
+if TYPE_CHECKING:
+    from bukva.api.cut_outs import CutOuts
+
+LAYOUTS = ("auto", "glyph", "grid", "text", "line", "table")
 ModelSource = Model | FilePath | None
 _BATCH_PIXELS = 2_000_000  # small pictures are read together, a page on its own
 _BATCH_PAGES = 256
+_BATCH_LINES = 64
 _ALL = slice(None)
 
 
@@ -54,12 +61,31 @@ class Reader:
     layout: str = "auto"
     alphabet: Alphabet = None
     min_confidence: float | None = None
+    type: str | None = None  # of a template's field; the picture is then one line
 
     def __post_init__(self) -> None:
         if self.layout not in LAYOUTS:
-            raise UsageError(f"the layout is one of {', '.join(LAYOUTS)}, not {self.layout!r}")
-        # Refuses a wrong alphabet or threshold now.
-        self.model.classify([], self.alphabet, self.min_confidence)
+            raise UsageError(Message("lines.bad_layout", known=", ".join(LAYOUTS), given=self.layout))
+        if self.type and self.layout not in ("auto", "line"):
+            raise UsageError(Message("lines.type_needs_line", layout=self.layout))
+        # Refuses a wrong alphabet, type or threshold now.
+        self.model.classify([], self.alphabet if self.layout == "glyph" else None, self.min_confidence)
+        if self.layout != "glyph" and (self.alphabet or self.type) and not self._suits_glyphs:
+            self._cut_outs.grammar(self.type)
+
+    @cached_property
+    def _suits_glyphs(self) -> bool:
+        """Whether the alphabet has only characters that can be read alone, unlike / or №."""
+        try:
+            return not self.type and bool(self.model.resolve(self.alphabet))
+        except UsageError:
+            return False
+
+    @cached_property
+    def _cut_outs(self) -> "CutOuts":
+        from bukva.api.cut_outs import CutOuts
+
+        return CutOuts(self.model, self.alphabet, self.min_confidence)
 
     def read_all(
         self, sources: Iterable[Source], name: str | None = None, pages: slice = _ALL
@@ -70,9 +96,13 @@ class Reader:
 
     def _read_batch(self, batch: Sequence[Page | InputError]) -> list[tuple[Page, Reading] | InputError]:
         pages = {index: page for index, page in enumerate(batch) if isinstance(page, Page)}
-        lone = [index for index, page in pages.items() if self._is_glyph(page)]
-        found = self.model.classify([pages[index].grey for index in lone], self.alphabet, self.min_confidence)
-        readings = dict(zip(lone, found.readings(), strict=True))
+        if self.type or self.layout == "line":
+            readings = dict(zip(pages, self._cut_outs.read([page.grey for page in pages.values()], self.type), strict=True))
+        elif lone := [index for index, page in pages.items() if self._is_glyph(page)]:
+            found = self.model.classify([pages[index].grey for index in lone], self.alphabet, self.min_confidence)
+            readings = dict(zip(lone, found.readings(), strict=True))
+        else:
+            readings = {}
         results: list[tuple[Page, Reading] | InputError] = []
         for index, page in enumerate(batch):
             if isinstance(page, Page):
@@ -87,15 +117,14 @@ class Reader:
             return self.layout == "glyph" and not is_bitmap(page.file)
         from bukva.regions.lone_glyph import is_lone_glyph
 
-        return is_lone_glyph(page.grey)
+        return self._suits_glyphs and is_lone_glyph(page.grey)
 
     def _read_page(self, page: Page) -> Reading:
         if is_bitmap(page.file):
             return self._read_bitmap(page)
-        from bukva.layout.page import read_page
+        from bukva.recognise.page import PageReader
 
-        options: dict[str, Any] = {"alphabet": self.alphabet, "min_confidence": self.min_confidence}
-        return read_page(page.grey, self.model, layout=self.layout, **options)
+        return PageReader(self._cut_outs.recogniser, self._cut_outs.read, self.layout, self.alphabet).read(page.grey)
 
     def _read_bitmap(self, page: Page) -> Reading:
         ink = ~page.grey
@@ -152,9 +181,10 @@ def read_pages(
     model: ModelSource = None,
     layout: str = "auto",
     min_confidence: float | None = None,
+    type: str | None = None,
 ) -> Iterator[Reading]:
     """Read each page of a PDF or TIFF, lazily. The arguments are those of `read`."""
-    results = Reader(open_model(model, alphabet), layout, alphabet, min_confidence).read_all([source])
+    results = Reader(open_model(model, alphabet), layout, alphabet, min_confidence, type).read_all([source])
     return map(_reading, results)
 
 
@@ -165,22 +195,45 @@ def read(
     model: ModelSource = None,
     layout: str = "auto",
     min_confidence: float | None = None,
+    type: str | None = None,
 ) -> Reading:
     """Read one picture: a path, a file's bytes, a PIL image, an array or a bitmap of 0, 1 and *.
 
-    alphabet: "letters", "digits", the characters themselves, or a list of these.
+    alphabet: "letters", "latin", "digits", the characters themselves, or a list of these.
     model: a `Model` or its path; by default the bundled one.
-    layout: "glyph" for one character, "grid" for cells, "text" for lines, or "auto".
+    layout: "glyph" for one character, "grid" for cells, "text" for lines, "line" for one cut-out field,
+        "table" for ruled tables, or "auto".
+    type: that of a template's field, such as "number" or "surname"; it implies the layout "line".
     min_confidence: a reading below it is doubtful; by default the model's own.
 
     A document of several pages is refused, so that none is lost: `read_pages` reads those.
     """
-    reader = Reader(open_model(model, alphabet), layout, alphabet, min_confidence)
+    reader = Reader(open_model(model, alphabet), layout, alphabet, min_confidence, type)
     pages = _pages(source, None)
-    page = next(pages, InputError(source_name(source), "has no pages"))
+    page = next(pages, InputError(source_name(source), Message("lines.no_pages")))
     if next(pages, None) is not None:
-        raise InputError(source_name(source), "has several pages; read them with bukva.read_pages")
+        raise InputError(source_name(source), Message("lines.several_pages"))
     return _reading(reader._read_batch([page])[0])
+
+
+def read_lines(
+    crops: Iterable[Source],
+    type: str | None = None,
+    *,
+    alphabet: Alphabet = None,
+    model: ModelSource = None,
+    min_confidence: float | None = None,
+) -> list[Reading]:
+    """Read many cut-out fields at once, borders and all. The arguments are those of `read`.
+
+    A reading's text is the value as a form would give it, and its confidence is that of the whole value.
+    """
+    if isinstance(crops, str | bytes | PathLike) or not isinstance(crops, Iterable) or getattr(crops, "ndim", 3) < 3:
+        raise UsageError(Message("lines.not_pictures", call="read_lines"))
+    reader = Reader(open_model(model, alphabet), "line", alphabet, min_confidence, type)
+    pages = map(load_page, crops)
+    batches = iter(lambda: list(islice(pages, _BATCH_LINES)), [])
+    return [_reading(result) for batch in map_ordered(reader._read_batch, batches) for result in batch]
 
 
 def _reading(result: tuple[Page, Reading] | InputError) -> Reading:

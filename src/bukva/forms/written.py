@@ -2,44 +2,100 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
-from bukva.arrays import Floats
-from bukva.errors import UsageError
+from bukva.arrays import Bytes, Floats
+from bukva.errors import UsageError, cause_of
 from bukva.forms.blank import form_ink
-from bukva.forms.cut import cut_fields
-from bukva.forms.decode import Decoder
+from bukva.forms.grammars import grammar_of
 from bukva.forms.records import FieldReading
 from bukva.forms.straight_page import FINE, StraightPage
 from bukva.forms.template import Field, Template
-from bukva.layout.cells import score_cells
+from bukva.imaging.ink import paper_level
+from bukva.messages import Message
 from bukva.model.model import Model
+from bukva.recognise.fields import Place, read_places
+from bukva.recognise.recogniser import UNSURE, Recogniser, Written
+from bukva.regions.region import Region
+
+_AROUND = 1.2  # mm of paper that is read around a field with no cells
+_UNDER_LINE = 2.5  # mm; tails hang below a line that is written on
+_RIM = FINE // 2  # pixels either side of a cell's border
+_GAP, _RUNS_OVER = Message("lines.gap_in_number"), Message("lines.runs_over")
 
 
 class WrittenFields:
     """Reads the written fields of one template, on any number of pages."""
 
     def __init__(self, template: Template, model: Model, min_confidence: float | None) -> None:
-        self.model, self.decoders = model, {}
+        self.recogniser, self.grammars = Recogniser(model, min_confidence), {}
+        self._print: dict[str, Bytes | None] = {}
         for field in template.fields:
             try:
-                if field.type not in ("checkbox", "choice"):
-                    self.decoders[field.name] = Decoder(field, model, min_confidence)
+                if field.is_written:
+                    self.grammars[field.name] = grammar_of(field, self.recogniser)
             except UsageError as error:
-                raise UsageError(f"{template.file}: field {field.name!r}: {error}") from error
+                said = Message("lines.in_field", file=template.file, name=field.name, cause=cause_of(error))
+                raise UsageError(said) from error
 
     def read(self, page: StraightPage, fields: Sequence[Field]) -> dict[str, FieldReading]:
-        cells, rectangles, spans = cut_fields(page, fields)
-        scores, readings = score_cells(cells, self.model), {}
-        for field, span in zip(fields, spans, strict=True):
-            reading, last = self.decoders[field.name].read(cells, scores, span), span[-1]
-            full = not (cells.empty[last] or cells.marks[last].any())
-            if full and not reading.doubtful and _runs_over(page, rectangles[last], rectangles):
-                reading = replace(reading, doubtful=True, reason="the writing goes on past the last cell")
-            readings[field.name] = reading
+        places = [Place(self._region(page, field), self.grammars[field.name], field.min_confidence) for field in fields]
+        readings = {}
+        for field, one in zip(fields, read_places(self.recogniser, places), strict=True):
+            reason = (_misplaced(page, field, one) if one.reason in ("", UNSURE) else "") or one.reason
+            readings[field.name] = FieldReading(
+                one.value, one.confidence, bool(reason), reason, one.characters, rivals=one.rivals
+            )
         return readings
+
+    def _region(self, page: StraightPage, field: Field) -> Region:
+        """The field with its borders, but without the words that the blank has in and around it."""
+        region = field_region(page.grey, field, page.places[field.name])
+        if field.name not in self._print:
+            self._print[field.name] = _printed_words(region, page, field)
+        if (darkest := self._print[field.name]) is None:
+            return region
+        # Pale print, such as a hint in a cell, hides only ink that is not clearly darker than itself.
+        paper = paper_level(region.grey, 3 * FINE)
+        hidden = (darkest > 0) & (cv2.divide(paper - region.grey, paper, scale=255) <= darkest)
+        return replace(region, grey=np.where(hidden, cv2.blur(paper, (9, 9)), region.grey).astype(np.uint8))
+
+
+def field_region(page: Bytes, field: Field, cells: Floats) -> Region:
+    if not field.free:
+        return Region.of_cells(page, cells)
+    x, y, width, height = cells[0]
+    around, under = _AROUND * FINE, (_UNDER_LINE if field.shape == "line" else _AROUND) * FINE
+    xs = np.arange(round(x - around), round(x + width + around), dtype=float)
+    return Region.along(page, xs, np.full(len(xs), y - around), height + around + under)
+
+
+def _printed_words(region: Region, page: StraightPage, field: Field) -> Bytes | None:
+    """For each pixel of the region, the most darkness that is print other than a rule; None if there is none."""
+    ink = region.like(page.blank_ink)
+    words = np.where(ink > 15, ink, 0).astype(np.uint8)
+    for brush in (np.ones((1, 5 * FINE), np.uint8), np.ones((5 * FINE, 1), np.uint8)):
+        words[cv2.dilate(cv2.morphologyEx(ink, cv2.MORPH_OPEN, brush), np.ones((3, 3), np.uint8)) > 15] = 0
+    rims = np.zeros_like(page.blank_ink)
+    for x, y, width, height in np.rint(np.vstack([*page.places.values()])).astype(int).tolist():
+        cv2.rectangle(rims, (x, y), (x + width, y + height), 255, 2 * _RIM)
+    clear = region.like(rims) == 0
+    if np.count_nonzero(words * clear) < FINE:
+        return None
+    return np.asarray(cv2.dilate(cv2.convertScaleAbs(words * clear, alpha=1.6), np.ones((5, 5), np.uint8)) * clear, np.uint8)
+
+
+def _misplaced(page: StraightPage, field: Field, written: Written) -> str:
+    """What the cells of a field's characters say against it, or ""."""
+    cells = [cell for cell, one in zip(written.cells, written.characters, strict=False) if one.text != " "]
+    if field.type in ("digits", "number") and any(after - before > 1 for before, after in pairwise(cells)):
+        return _GAP
+    last = page.places[field.name][-1]
+    full = cells[-1:] == [len(field.cells) - 1]
+    return _RUNS_OVER if full and _runs_over(page, last, np.vstack([*page.places.values()])) else ""
 
 
 def _runs_over(page: StraightPage, last: Floats, cells: Floats) -> bool:

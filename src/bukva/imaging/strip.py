@@ -1,6 +1,5 @@
 """The grey picture of a field or line into what a line network sees. Nothing is erased."""
 
-import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
@@ -15,6 +14,8 @@ _STRETCH = 0.7  # below 1, so that pale ink stays paler than black ink, as show-
 
 def to_height(grey: Bytes, stretch: float = 1.0) -> Bytes:
     """`grey` scaled to `HEIGHT` rows, and then `stretch` times as wide."""
+    import cv2
+
     width = min(max(round(grey.shape[1] * stretch * HEIGHT / len(grey)), 4), WIDEST)
     if grey.shape == (HEIGHT, width):
         return grey
@@ -24,6 +25,8 @@ def to_height(grey: Bytes, stretch: float = 1.0) -> Bytes:
 
 def strip_of(grey: Bytes, stretch: float = 1.0) -> Floats:
     """(HEIGHT, width): 0 for paper and about 1 for the darkest ink, of dark writing on lighter paper."""
+    import cv2
+
     small = to_height(grey, stretch)
     paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, _PAPER_WINDOW), (9, 9))
     return _darkness(np.ascontiguousarray(small), np.asarray(paper, np.uint8))

@@ -12,7 +12,12 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from bukva.errors import InputError
+from bukva.datasets.lines.outputs import OUTPUTS
+from bukva.errors import InputError, cause_of
+from bukva.imaging.strip import HEIGHT
+from bukva.learn.line_network import Layer, LineNetwork
+from bukva.messages import Message
+from bukva.model.lines import LineModel
 from bukva.learn.committee import Committee, Member, Polynomials
 from bukva.learn.perceptron import Perceptron
 from bukva.learn.polynomial import Terms
@@ -20,15 +25,23 @@ from bukva.model.model import Checkpoint, Model
 from bukva.model.recipe import Network, Recipe
 from bukva.runtime.files import FilePath, atomic_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # a model with no line network is still written as version 1
 Tensors = Mapping[str, NDArray[Any]]
 
 
-class _Details(msgspec.Struct):
+class _LineDetails(msgspec.Struct):
+    layers: tuple[Layer, ...]
+    outputs: tuple[str, ...]
+    temperature: float
+    min_confidence: float
+
+
+class _Details(msgspec.Struct, omit_defaults=True):
     others: tuple[str, ...]
     temperature: float
     cyrillic: bool
     curve: tuple[Checkpoint, ...]
+    lines: _LineDetails | None = None
 
 
 def write_model(model: Model, path: FilePath) -> None:
@@ -49,12 +62,15 @@ def write_model(model: Model, path: FilePath) -> None:
             }
         tensors |= {f"{number}.{name}": np.ascontiguousarray(array) for name, array in arrays.items()}
     details = _Details(model.others, model.temperature, model.cyrillic, model.curve)
+    if lines := model.lines:
+        details.lines = _LineDetails(lines.network.layers, lines.outputs, lines.temperature, lines.min_confidence)
+        tensors |= {f"lines.{k}": layer for k, layer in enumerate(lines.network.weights_)}
     parts = {"recipe": model.recipe, "alphabet": model.labels, "details": details}
     metadata = {name: msgspec.json.encode(part).decode() for name, part in parts.items()}
     metadata |= {
         "checksum": _checksum(metadata, tensors),
         "format": "bukva",
-        "format_version": str(FORMAT_VERSION),
+        "format_version": str(FORMAT_VERSION if model.lines else 1),
     }
     with atomic_path(path) as temporary:
         temporary.write_bytes(_with_sorted_header(safetensors.numpy.save(tensors, metadata)))
@@ -81,21 +97,21 @@ def read_model(path: Path) -> Model:
         with safe_open(path, "numpy") as file:
             metadata = file.metadata() or {}
             if metadata.get("format") != "bukva":
-                raise InputError(path, "not a bukva model")
+                raise InputError(path, Message("lines.not_a_model"))
             if (version := int(metadata["format_version"])) > FORMAT_VERSION:
                 raise InputError(
-                    path, f"saved by a newer bukva (format version {version}); upgrade bukva to open it"
+                    path, Message("lines.newer_model", version=version)
                 )
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if metadata["checksum"] != _checksum(metadata, tensors):
-            raise ValueError("its checksum does not match")
+            raise ValueError(Message("lines.model_checksum"))
         return _assemble(metadata, tensors)
     except OSError as error:
         raise InputError(path, error) from error
     except SafetensorError as error:
-        raise InputError(path, "not a bukva model, or truncated or damaged") from error
+        raise InputError(path, Message("lines.cut_model")) from error
     except (KeyError, IndexError, TypeError, ValueError, msgspec.MsgspecError) as error:
-        raise InputError(path, f"the model is damaged: {error}") from error
+        raise InputError(path, Message("lines.damaged_model", cause=cause_of(error))) from error
 
 
 def _perceptron(network: Network, tensors: Tensors, number: int) -> Perceptron:
@@ -126,7 +142,7 @@ def _assemble(metadata: Mapping[str, str], tensors: Tensors) -> Model:
         trials.append(glance.forward(np.ones((1, recipe.glance[0].size), np.float32))[-1])
     fitting = all(trial.shape == (1, committee.width) and np.isfinite(trial).all() for trial in trials)
     if not (fitting and labels and details.temperature > 0):
-        raise ValueError("its arrays do not fit its recipe and alphabet")
+        raise ValueError(Message("lines.model_misfit"))
     memory = tensors.get("memory")
     return Model(
         recipe,
@@ -137,4 +153,17 @@ def _assemble(metadata: Mapping[str, str], tensors: Tensors) -> Model:
         details.cyrillic,
         details.curve,
         memory,
+        details.lines and _line_model(details.lines, tensors),
     )
+
+
+def _line_model(details: _LineDetails, tensors: Tensors) -> LineModel:
+    if not all(0 < size < 5000 for layer in details.layers for size in layer._replace(rows=layer.rows or 1)):
+        raise ValueError(Message("lines.model_misfit"))
+    weights = [tensors[f"lines.{k}"] for k in range(len(details.layers))]
+    sound = all(layer.dtype == np.float32 and np.isfinite(layer).all() for layer in weights)
+    named = details.outputs[:3] == OUTPUTS[:3] and len(details.outputs) == details.layers[-1].neurons
+    if not (sound and named and details.temperature > 0):
+        raise ValueError(Message("lines.model_misfit"))
+    network = LineNetwork(HEIGHT, details.layers).load(weights)
+    return LineModel(network, details.outputs, details.temperature, details.min_confidence)

@@ -1,4 +1,4 @@
-"""A trained reader of single glyphs."""
+"""A trained reader."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,9 @@ from bukva.imaging.files import Source, load_page
 from bukva.imaging.glyph import fit_ink
 from bukva.imaging.glyphs import Glyphs
 from bukva.learn.committee import Committee
+from bukva.messages import Message
 from bukva.model.decision import Classification, Pooling, pooling
+from bukva.model.lines import LineModel
 from bukva.model.recipe import Recipe
 from bukva.model.scoring import Scorer
 from bukva.resources import BUNDLED_MODEL
@@ -49,12 +51,13 @@ class Model:
     cyrillic: bool = False  # whether Latin look-alikes in an alphabet stand for its Cyrillic labels
     curve: tuple[Checkpoint, ...] = ()
     memory: NDArray[np.int8] | None = None  # features of past samples, which adapting rehearses
+    lines: LineModel | None = None  # without it, the bundled one finds the characters for the committee to read
     _poolings: dict[object, Pooling] = field(default_factory=dict, init=False)
 
     @staticmethod
     @cache
     def bundled() -> "Model":
-        """The model that ships with bukva: 33 capitals, 10 digits and . , -"""
+        """The model that ships with bukva: Russian and Latin letters, digits and signs."""
         return Model.load(BUNDLED_MODEL)
 
     @staticmethod
@@ -109,7 +112,7 @@ class Model:
             or not isinstance(images, Iterable)
             or getattr(images, "ndim", 3) < 3
         ):
-            raise UsageError("classify takes a list of pictures or an array (count, height, width)")
+            raise UsageError(Message("lines.not_pictures", call="classify"))
         pictures = images if isinstance(images, np.ndarray) else list(images)
 
         def read(start: int) -> tuple[Ints, Floats]:
@@ -157,7 +160,7 @@ class Model:
 
     def _threshold(self, min_confidence: float | None) -> float:
         if min_confidence is not None and not 0 <= min_confidence <= 1:
-            raise UsageError(f"min_confidence must be from 0 to 1, not {min_confidence}")
+            raise UsageError(Message("lines.bad_confidence", value=min_confidence))
         return self.min_confidence if min_confidence is None else min_confidence
 
     def __repr__(self) -> str:

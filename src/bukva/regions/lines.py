@@ -1,27 +1,16 @@
-"""Gathers blobs into lines of writing, and redraws each line level, upright and at one size."""
+"""Gathers blobs into lines of writing, and cuts each from the page, level and at one size."""
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.imaging.blobs import Blobs, grown, running_median, weighted_median
+from bukva.imaging.blobs import Blobs, running_median, weighted_median
+from bukva.regions.region import Region
 
-HEIGHT = 36  # pixels that a capital is redrawn at
-MIDDLE = 42  # row of a strip that runs through the middle of its capitals, with room for breves and tails
-LONGEST = 32_000  # columns: the most that OpenCV remaps
 SMALLEST = 7  # pixels; lower characters cannot be read
-SLANTS = np.linspace(-0.35, 0.7, 22)  # columns a stroke leans right for each row it rises
-
-
-@dataclass(frozen=True)
-class Strip:
-    """One line of writing, `2 * MIDDLE` rows high."""
-
-    ink: Bytes
-    xs: Floats  # for each pixel, where it is on the sheet
-    ys: Floats
+BAND = 1.85  # heights of a capital that a line's region has, with room for breves and tails
+APART = 2.0  # the same; writing further apart than this is read apart, which spares reading the paper between
 
 
 @dataclass(frozen=True)
@@ -32,21 +21,29 @@ class _Line:
     height: float
 
 
-def find_strips(ink: Bytes, blobs: Blobs, pen: float) -> list[Strip]:
-    """The lines of `ink`, whose blobs are given, from top to bottom."""
-    lines = _find_lines(blobs, pen)
-    if not lines:
-        return []
-    owners, shared = _owners(blobs, lines)
-    crops = [_crop(ink, blobs, lines, owners, shared, number) for number in range(len(lines))]
-    evidence = np.array([_slant_evidence(crop) for crop, _, _ in crops])
-    # A short line says little about its slant, and leans as the rest of the page does.
-    evidence += 0.5 * evidence.mean(axis=0)
-    slants = SLANTS[(evidence * (1 - 0.1 * np.abs(SLANTS))).argmax(axis=1)]
-    return [_strip(*crop, line, slant) for crop, line, slant in zip(crops, lines, slants, strict=True)]
+def find_lines(grey: Bytes, blobs: Blobs, pen: float) -> list[list[Region]]:
+    """The lines from top to bottom, each in its stretches of writing. `blobs` are the writing's, without rules."""
+    return [_stretches(grey, line, blobs, pen) for line in _lines_of(blobs, pen)]
 
 
-def _find_lines(blobs: Blobs, pen: float) -> list[_Line]:
+def _stretches(grey: Bytes, line: _Line, blobs: Blobs, pen: float) -> list[Region]:
+    left, top, width, height = blobs.boxes.T
+    level = np.abs(top + height / 2 - np.interp(left, line.xs, line.ys)) < 0.7 * line.height
+    near = level & (height < 2.5 * line.height) & (blobs.areas > pen**2) & (width < 30 * line.height)
+    near[line.members] = True
+    order = np.flatnonzero(near)[np.argsort(left[near])]
+    rights = np.maximum.accumulate((left + width)[order])
+    breaks = np.flatnonzero(left[order[1:]] - rights[:-1] > APART * line.height) + 1
+    regions = []
+    for some, right in zip(np.split(order, breaks), rights[np.append(breaks, 0) - 1], strict=True):
+        if np.isin(some, line.members).any() or (width[some] > 0.4 * line.height).any():
+            xs = np.arange(left[some[0]] - line.height // 3, right + line.height // 3, dtype=float)
+            tops = np.interp(xs, line.xs, line.ys) - BAND / 2 * line.height
+            regions.append(Region.along(grey, xs, tops, BAND * line.height))
+    return regions
+
+
+def _lines_of(blobs: Blobs, pen: float) -> list[_Line]:
     _, _, width, height = blobs.boxes.T
     tall = (height >= max(SMALLEST, 2.5 * pen)) & (height > width / 15) & (blobs.areas < 12 * height * width)
     # No hairline, as paper's edges leave.
@@ -93,11 +90,14 @@ def _followed(boxes: Ints, bodies: Ints) -> list[_Line]:
 
 def _line(boxes: Ints, members: Ints) -> _Line:
     left, top, width, height = boxes[members].T
-    xs, ys = left + width / 2, top + height / 2
-    order = np.argsort(xs)
-    middle = running_median(ys[order], 3) if len(members) > 4 else np.full(len(members), np.median(ys))
-    middle = np.convolve(np.pad(middle, 2, mode="edge"), np.full(5, 0.2), mode="valid")
-    return _Line(members, xs[order], middle, weighted_median(height, np.minimum(width, height) + height))
+    order = np.argsort(left + width / 2)
+    bottoms = (top + height)[order].astype(float)
+    base = running_median(bottoms, 5) if len(members) > 6 else np.full(len(members), np.median(bottoms))
+    base = np.convolve(np.pad(base, 3, mode="edge"), np.full(7, 1 / 7), mode="valid")
+    # Capitals set the size, or among small letters those that rise; a few breves do not.
+    tallest = float(np.quantile(base - top[order], 0.8))
+    tallest = min(max(tallest, 0.7 * float(np.median(height))), float(height.max()))
+    return _Line(members, (left + width / 2)[order], base - tallest / 2, tallest)
 
 
 def _is_word(boxes: Ints, line: _Line, fewest: int) -> bool:
@@ -114,75 +114,3 @@ def _collide(line: _Line, stronger: _Line) -> bool:
     )
     distance = np.abs(np.interp(line.xs, stronger.xs, stronger.ys) - line.ys)
     return bool(beside.any() and np.median(distance[beside]) < 0.45 * (line.height + stronger.height))
-
-
-def _distances(lines: list[_Line], xs: Floats | Ints, ys: Floats | Ints) -> Floats:
-    """(lines, points): how far each point is from each line's middle, in that line's heights."""
-    rows = []
-    for line in lines:
-        beyond = np.maximum(line.xs[0] - xs, xs - line.xs[-1]) / line.height
-        # Breves rise further than tails hang.
-        off = np.abs((ys - np.interp(xs, line.xs, line.ys)) / line.height + 0.08)
-        rows.append(off + 0.3 * (beyond - 2).clip(0))
-    return np.array(rows)
-
-
-def _owners(blobs: Blobs, lines: list[_Line]) -> tuple[Ints, dict[int, Ints]]:
-    """The line of each blob, or -1; and the lines of each blob in which two lines touch."""
-    left, top, width, height = blobs.boxes.T
-    distances = _distances(lines, left + width / 2, top + height / 2)
-    heights = np.array([line.height for line in lines])
-    owners = distances.argmin(axis=0)
-    giant = height > 3 * heights[owners]
-    shared: dict[int, Ints] = {}
-    for blob in np.flatnonzero((height > 1.6 * heights[owners]) & (height < 8 * heights[owners])):
-        crossed = np.flatnonzero(distances[:, blob] < height[blob] / 2 / heights - 0.1)
-        if len(crossed) > 1 and width[blob] > 0.3 * heights[owners[blob]]:
-            shared[int(blob)] = crossed
-    owners[giant | (distances.min(axis=0) > 1.15)] = -1
-    owners[list(shared)] = -1
-    return owners, shared
-
-
-def _crop(
-    ink: Bytes, blobs: Blobs, lines: list[_Line], owners: Ints, shared: dict[int, Ints], number: int
-) -> tuple[Bytes, int, int]:
-    """The ink of one line alone, with its left and top on the sheet."""
-    parts = [blob for blob, crossed in shared.items() if number in crossed]
-    boxes = blobs.boxes[[*np.flatnonzero(owners == number), *parts, *lines[number].members]]
-    left, top = (boxes[:, :2].min(axis=0) - 2).clip(0).tolist()
-    right, bottom = ((boxes[:, :2] + boxes[:, 2:]).max(axis=0) + 2).tolist()
-    labels = blobs.labels[top:bottom, left:right]
-    own = blobs.mask_of(owners == number, np.s_[top:bottom, left:right])
-    for blob in parts:
-        ys, xs = np.nonzero(labels == blob + 1)
-        nearest = _distances([lines[other] for other in shared[blob]], xs + left, ys + top).argmin(axis=0)
-        own[ys, xs] = shared[blob][nearest] == number
-    return ink[top:bottom, left:right] * grown(own, 3, 3), left, top
-
-
-def _slant_evidence(crop: Bytes) -> Floats:
-    """For each of `SLANTS`, how well the line's strokes gather into columns once it is undone."""
-    step = 1 + len(crop) // 30
-    ys, xs = np.nonzero(crop[::step] > 100)
-    columns = (xs + SLANTS[:, None] * (ys * step) + len(crop)).astype(np.int64)
-    width = crop.shape[1] + 2 * len(crop)
-    counts = np.bincount(
-        (columns + width * np.arange(len(SLANTS))[:, None]).ravel(), minlength=width * len(SLANTS)
-    )
-    sharpness = (counts.reshape(len(SLANTS), width) ** 2).sum(axis=1)
-    return np.asarray(sharpness / (sharpness.mean() + 1) * crop.shape[1])
-
-
-def _strip(crop: Bytes, left: int, top: int, line: _Line, slant: float) -> Strip:
-    scale = max(line.height / HEIGHT, (crop.shape[1] + 2 * line.height) / LONGEST)
-    rises = (np.arange(2 * MIDDLE, dtype=np.float32)[:, None] - MIDDLE) * np.float32(scale)
-    along = np.arange(-line.height, crop.shape[1] + line.height, scale, dtype=np.float32)
-    xs = along - np.float32(slant) * rises
-    ys = np.interp(along + left, line.xs, line.ys - top).astype(np.float32) + rises
-    if scale > 1.4:  # else thin strokes would fall between the samples
-        crop = np.asarray(cv2.blur(crop, (int(scale + 0.6),) * 2))
-    ink = np.asarray(cv2.remap(crop, xs, ys, cv2.INTER_LINEAR))
-    inked = ink[ink > 40]
-    full = np.partition(inked, len(inked) * 4 // 5)[len(inked) * 4 // 5] if len(inked) else 255
-    return Strip(np.asarray(cv2.convertScaleAbs(ink, alpha=255 / full)), xs + left, ys + top)

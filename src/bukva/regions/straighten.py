@@ -1,12 +1,14 @@
-"""A picture into a straight sheet of ink that remembers where each of its pixels came from."""
+"""A picture into a level page that remembers where each of its pixels came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.imaging.blobs import Blobs, grown, opened, pen_width
+from bukva.imaging.blobs import pen_width
+from bukva.imaging.sheet import Paper, paper_of
 from bukva.imaging.ink import page_ink, shrink
 from bukva.runtime.compiled import kernel
 
@@ -19,28 +21,39 @@ SHORTEST = 45  # pen widths; in less ink than this, slant cannot be told from sk
 WIDEST_STROKE = 70  # pixels, in a word that fills the picture; anything wider is shadow
 LARGEST_WORD = 400  # pixels high, for a picture that is cut close around one
 GRAINY = 0.04  # share of the ink in lone pixels above which the page is smoothed first
+PALEST = 12  # ink; a table's outer rule may be this faint
 MARGIN = 16  # pixels of paper around the ink
 
 
 @dataclass(frozen=True)
-class Sheet:
+class LevelPage:
     """Ink with level lines."""
 
     ink: Bytes
     pen: float  # width of a stroke, in pixels
     to_picture: Floats  # homography
     picture_size: tuple[int, int]  # width, height
+    source: Bytes  # the picture, dark on light, at about the size of `ink`
+    to_source: Floats
 
-    def turned(self, turns: int) -> "Sheet":
-        """The sheet after `turns` quarter turns anticlockwise."""
+    @cached_property
+    def grey(self) -> Bytes:
+        """The paper itself, in the frame of `ink`."""
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        size = self.ink.shape[::-1]
+        return np.asarray(cv2.warpPerspective(self.source, self.to_source, size, None, flags, cv2.BORDER_REPLICATE))
+
+    def turned(self, turns: int) -> "LevelPage":
+        """The page after `turns` quarter turns anticlockwise."""
         if not turns:
             return self
         back = np.array([[0, -1, self.ink.shape[1] - 1], [1, 0, 0], [0, 0, 1]])
         ink = np.asarray(cv2.rotate(self.ink, cv2.ROTATE_90_COUNTERCLOCKWISE), np.uint8)
-        return Sheet(ink, self.pen, self.to_picture @ back, self.picture_size).turned(turns - 1)
+        once = replace(self, ink=ink, to_picture=self.to_picture @ back, to_source=self.to_source @ back)
+        return once.turned(turns - 1)
 
     def picture_boxes(self, boxes: Ints | Floats) -> Ints:
-        """(n, 4) boxes on the sheet as the boxes that hold them in the picture: x, y, width, height."""
+        """(n, 4) boxes on the page as the boxes that hold them in the picture: x, y, width, height."""
         corners = boxes[:, None, :2] - 0.5 + boxes[:, None, 2:] * np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
         placed = _project(self.to_picture, corners) + 0.5
         size = np.array(self.picture_size)
@@ -49,24 +62,25 @@ class Sheet:
         return np.hstack([low, high - low]).astype(np.int64)
 
 
-def straight_sheet(grey: Bytes) -> Sheet | None:
-    """The ink of `grey` without skew or perspective, though perhaps on its side; None if it is blank."""
+def level_page(picture: Bytes) -> LevelPage | None:
+    """The paper in `picture` without skew or perspective, though perhaps on its side; None if it is blank."""
+    paper = paper_of(picture) if min(picture.shape) > LARGEST_WORD else Paper(picture)
+    grey = paper.grey
     working = shrink(grey, max(int((grey.size / WORKING_PIXELS) ** 0.5), 1 + max(grey.shape) // LONGEST))
     ink = _clean_ink(working)
     pen = pen_width(ink)
     if not pen:
         return None
-    _clear_surround(ink, pen)
     step = grey.shape[1] // ink.shape[1]
     if (further := min(int(pen / WORKING_PEN), min(ink.shape) // 48)) > 1:
-        ink, step = shrink(ink, further), step * further
+        ink, working, step = shrink(ink, further), shrink(working, further), step * further
         pen = pen_width(ink) or 1.0
     found = cv2.findNonZero((ink > 48).view(np.uint8))
     if found is None:
         return None
     points = found.reshape(-1, 2)
     points = points[np.random.default_rng(0).integers(len(points), size=12000)].astype(np.float64)
-    left, top, width, height = cv2.boundingRect(found)
+    left, top, width, height = cv2.boundingRect((ink > PALEST).view(np.uint8))
     to_ink = _straightening(points, pen, max(width, height))
     outline = np.array([[left, top], [left + width, top], [left, top + height], [left + width, top + height]])
     outline = _project(np.linalg.inv(to_ink), outline)
@@ -75,7 +89,9 @@ def straight_sheet(grey: Bytes) -> Sheet | None:
     size = (int(high[0] - low[0]), int(high[1] - low[1]))
     straight = cv2.warpPerspective(ink, to_ink, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     enlarged = _moved(np.full(2, (step - 1) / 2)) @ np.diag([step, step, 1.0])
-    return Sheet(np.asarray(straight), pen, enlarged @ to_ink, (grey.shape[1], grey.shape[0]))
+    light_ink = working[tuple(points[:500, ::-1].T.astype(int))].mean() > working[::5, ::5][ink[::5, ::5] <= 48].mean()
+    to_picture, source = paper.matrix @ enlarged @ to_ink, ~working if light_ink else working
+    return LevelPage(np.asarray(straight), pen, to_picture, (picture.shape[1], len(picture)), source, to_ink)
 
 
 def _clean_ink(grey: Bytes) -> Bytes:
@@ -103,26 +119,6 @@ def _paper_of_tight_crop(grey: Bytes) -> int | None:
     return int(np.median(grey[dark == (edge.mean() + dark.mean() > 1)]))
 
 
-def _clear_surround(ink: Bytes, pen: float) -> None:
-    """Erase thick dark patches at the picture's edge: the table under a sheet, or the scanner's lid."""
-    step = max(1, round(pen), max(ink.shape) // 700)
-    mask = (shrink(ink, step) > 30).view(np.uint8)
-    thick = opened(mask, 5, 5)
-    if min(mask.shape) < 30 or not thick.any():
-        return
-    patches = Blobs.of(opened(mask, 3, 3))
-    left, top, width, height = patches.boxes.T
-    to_edge = np.minimum.reduce([left, top, mask.shape[1] - left - width, len(mask) - top - height])
-    length = np.maximum(width, height)
-    # An inked-over cell is small.
-    reach = np.where(length > 0.15 * min(mask.shape), 0.12 * min(mask.shape), 2)
-    outer = (to_edge < reach) | (length > max(mask.shape) / 4)
-    solid = np.bincount(patches.labels[thick > 0], minlength=len(outer) + 1)[1:] > 0.4 * patches.areas
-    surround = grown(patches.mask_of(outer & solid), 5, 5)
-    if surround.any():
-        ink[cv2.resize(surround, ink.shape[::-1], interpolation=cv2.INTER_NEAREST) > 0] = 0
-
-
 def _is_grainy(ink: Bytes) -> bool:
     """Whether much of the ink is in lone pixels, as dithering and a noisy sensor leave it."""
     mask = ink > 100
@@ -141,7 +137,7 @@ def _project(homography: Floats, points: Floats | Ints) -> Floats:
 
 
 def _straightening(points: Floats, pen: float, extent: int) -> Floats:
-    """The homography from a straight sheet to the page whose ink, `extent` across, includes `points`."""
+    """The homography from a level page to the picture whose ink, `extent` across, includes `points`."""
     low, high = np.percentile(points, (2, 98), axis=0)
     radius = float((high - low).max()) / 2
     if 2 * radius < SHORTEST * pen:

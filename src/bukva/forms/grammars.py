@@ -1,0 +1,76 @@
+"""A field's type and rules as a grammar for the decoder."""
+
+import re
+from functools import partial
+
+from bukva.alphabet import DIGITS, LATIN, LETTERS, Alphabet
+from bukva.datasets.lines.outputs import RAISED_POINT
+from bukva.decode.grammar import Grammar, Rules
+from bukva.forms.template import Field
+from bukva.forms.values import NAME_TYPES, broken_rule, value_of
+from bukva.recognise.recogniser import Recogniser
+
+_CHARACTERS = {
+    "letters": LETTERS + "-",
+    **dict.fromkeys(NAME_TYPES, LETTERS + "-"),
+    "latin": LATIN + "-",
+    "email": LATIN + DIGITS + "@._-+",
+    "number": DIGITS + ",-",
+    "date": DIGITS + "./-Г",
+    "phone": DIGITS + "+()-",
+}
+# What a sign is taken for. An INN or a SNILS has a fixed length, so a lost digit shows.
+_SEPARATORS = dict.fromkeys(" .,-" + RAISED_POINT, "")
+_ALIASES = {
+    "number": {" ": "", ".": ",", RAISED_POINT: ",", "=": "-", "_": "-"},
+    "digits": {" ": "", "-": ""},
+    "inn": _SEPARATORS,
+    "snils": _SEPARATORS,
+    "date": {",": ".", RAISED_POINT: "."},
+    "phone": {" ": "", ".": "-", RAISED_POINT: "-"},
+    "email": {" ": "", ",": ".", RAISED_POINT: "."},
+}
+# Dashes fill unused cells, as on tax forms; one before a number is its sign.
+_FILLER, _FILLER_AFTER_SIGN = re.compile("^[- ]+|[- ]+$"), re.compile("^(- ?){2,}|[- ]+$")
+_FILLER_OF_NUMBER = re.compile("^-{2,}|,?-+$")
+# How much likelier people are to write one given valid value than one given invalid value, and the share of all
+# strings that are valid. For check digits: 97 in 100 are copied rightly, and 1 string in 10 or 100 is valid.
+_CHECKED, _LISTED, _SHAPED = (100.0, 0.1), (100.0, 0.02), (10.0, 1.0)
+
+
+def grammar_of(field: Field, recogniser: Recogniser, alphabet: Alphabet = None) -> Grammar:
+    """Raises `UsageError` if the model lacks what the field needs."""
+    kind, known = field.type, recogniser.known
+    if alphabet := alphabet or field.alphabet:
+        characters = recogniser.resolve(alphabet)
+    elif kind == "text":
+        characters = tuple(one for one in known if one != RAISED_POINT and _suits(one, field))
+    else:
+        wanted = _CHARACTERS.get(kind, DIGITS)
+        recogniser.resolve("latin" if field.is_latin else "letters" if wanted[0].isalpha() else "digits")
+        characters = tuple(one for one in known if one in set(wanted))
+    aliases = {RAISED_POINT: "."} | _ALIASES.get(kind, {})
+    aliases = {sign: other for sign, other in aliases.items() if sign not in characters or other in characters}
+    if field.one_of or kind in ("inn", "snils"):
+        steering = _LISTED if field.one_of else _CHECKED
+    else:
+        steering = (1.0, 1.0) if kind == "text" and not field.pattern else _SHAPED
+    is_worded = not (field.pattern or field.alphabet or field.one_of)
+    return Grammar(
+        characters,
+        (kind if kind in NAME_TYPES else "russian") if is_worded or kind in NAME_TYPES else "",
+        "english" if is_worded and kind != "email" else "",
+        tuple(aliases.items()),
+        bool(field.pattern) or kind == "email",
+        {"number": _FILLER_OF_NUMBER, "text": _FILLER_AFTER_SIGN}.get(kind, _FILLER),
+        Rules(partial(broken_rule, field), partial(value_of, field), *steering),
+    )
+
+
+def _suits(character: str, field: Field) -> bool:
+    """A pattern or a list that names letters of one script alone rules the other out."""
+    named = re.sub(r"\\p\{.*?\}|\\.|\(\?[a-zP]+", "", field.pattern) + "".join(field.one_of)
+    latin, cyrillic = (bool(re.search(script, named, re.IGNORECASE)) for script in ("[a-z]", "[а-яё]"))
+    if not character.isalpha() or not (field.pattern or field.one_of):
+        return True
+    return latin if character.isascii() else cyrillic or not latin

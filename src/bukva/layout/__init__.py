@@ -1,1 +1,0 @@
-"""A page's ink into cells, lines and text."""

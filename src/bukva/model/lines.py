@@ -1,0 +1,29 @@
+"""The part of a model that reads whole lines."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bukva.arrays import Floats
+from bukva.learn.calibration import soften
+from bukva.learn.line_network import LineNetwork
+from bukva.runtime.parallel import map_ordered
+
+
+@dataclass(frozen=True, eq=False)
+class LineModel:
+    """A line network, what its outputs stand for, and its calibration."""
+
+    network: LineNetwork
+    outputs: tuple[str, ...]
+    temperature: float = 1.0
+    min_confidence: float = 0.95  # of a character in a line, and of a field's whole value
+
+    def score(self, strips: Sequence[Floats]) -> list[Floats]:
+        """The probability of each output at each step of each strip."""
+
+        def ribbon(some: slice) -> list[Floats]:
+            return [np.asarray(soften(net, self.temperature)) for net in self.network.decision_function(strips[some])]
+
+        return [scores for part in map_ordered(ribbon, self.network.ribbons(strips)) for scores in part]

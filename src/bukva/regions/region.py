@@ -1,0 +1,72 @@
+"""A line of writing cut from a page, which remembers where its pixels came from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bukva.arrays import Bytes, Floats
+from bukva.runtime.compiled import kernel
+
+ABOVE, BELOW = 0.13, 0.17  # of a cell's height: the paper that is kept around it, for breves and tails
+_BESIDE = 0.2  # of a cell's width, likewise; a wider gap between cells is closed up
+
+
+@dataclass(frozen=True)
+class Region:
+    """A level grey picture of one line, borders and all."""
+
+    grey: Bytes
+    xs: Floats  # for each column: where it is on the page, where its top is, and the page's rows in one of its own
+    tops: Floats
+    scales: Floats
+    cells: Floats | None = None  # (n, 2): the left and right column of each cell, if there is one a character
+
+    @classmethod
+    def whole(cls, grey: Bytes, left: float = 0, top: float = 0) -> "Region":
+        ones = np.ones(grey.shape[1])
+        return cls(grey, left + np.arange(grey.shape[1], dtype=float), top * ones, ones)
+
+    @classmethod
+    def along(cls, page: Bytes, xs: Floats, tops: Floats, height: float) -> "Region":
+        """The band of `height` rows that hangs from `tops`."""
+        ones = np.ones(len(xs))
+        return cls(_sample(page, xs, tops, ones, max(round(height), 2)), xs, tops, ones)
+
+    @classmethod
+    def of_cells(cls, page: Bytes, cells: Floats) -> "Region":
+        """`cells`, (n, 4), side by side in their order and at one height, wherever they are on the page."""
+        lefts, tops, widths, heights = cells.T
+        usual, rights = float(np.median(heights)), lefts + widths
+        gaps, margins = lefts[1:] - rights[:-1], _BESIDE * widths
+        beside = (np.abs(gaps) < 2 * margins[1:]) & (np.abs(np.diff(tops)) < 0.3 * usual)
+        starts = np.append(lefts[0] - margins[0], np.where(beside, lefts[1:] - gaps / 2, lefts[1:] - margins[1:]))
+        stops = np.append(np.where(beside, starts[1:], rights[:-1] + margins[:-1]), rights[-1] + margins[-1])
+        counts = np.maximum(np.rint(stops) - np.rint(starts), 1).astype(int)
+        shifts = np.rint(starts) - (counts.cumsum() - counts)
+        xs = np.arange(counts.sum()) + shifts.repeat(counts)
+        above, scales = (tops - ABOVE * heights).repeat(counts), (heights / usual).repeat(counts)
+        grey = _sample(page, xs, above, scales, max(round(usual * (1 + ABOVE + BELOW)), 2))
+        return cls(grey, xs, above, scales, np.column_stack([lefts - shifts, rights - shifts]))
+
+    def like(self, page: Bytes) -> Bytes:
+        """The same places of another picture of the page."""
+        return _sample(page, self.xs, self.tops, self.scales, len(self.grey))
+
+    def on_page(self, boxes: Floats) -> Floats:
+        """(n, 4) boxes of `grey` as boxes of the page: x, y, width, height."""
+        x, y, width, height = boxes.T
+        middles = (x + width / 2).astype(int).clip(0, len(self.xs) - 1)
+        scales = self.scales[middles]
+        return np.column_stack([self.xs[middles] + x - middles, self.tops[middles] + y * scales, width, height * scales])
+
+
+@kernel
+def _sample(page: Bytes, xs: Floats, tops: Floats, scales: Floats, rows: int) -> Bytes:
+    """Beyond the page, its edge goes on."""
+    grey, last = np.empty((rows, len(xs)), np.uint8), len(page) - 1
+    for row in range(rows):
+        for column in range(len(xs)):
+            x, y = min(max(int(xs[column]), 0), page.shape[1] - 1), min(max(tops[column] + row * scales[column], 0), last)
+            upper = int(y)
+            grey[row, column] = page[upper, x] + (y - upper) * (float(page[min(upper + 1, last), x]) - page[upper, x]) + 0.5
+    return grey

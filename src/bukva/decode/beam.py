@@ -31,16 +31,19 @@ def _favour(statistics: Language, history: int, code: int) -> float:
     """The logarithm of how much likelier `code` is after `history` than anywhere."""
     if statistics.strength == 0:
         return 0.0
-    cost, span = 0.0, BASE ** (ORDER - 1)
-    while span:
-        if history >= span // BASE:
-            history %= span
-            if (found := _find(statistics.keys, history * BASE + code)) >= 0:
-                cost += statistics.costs[found, 0]
-                break
-            if (found := _find(statistics.keys, history)) >= 0:
-                cost += statistics.costs[found, 1]
+    cost, span = 0.0, BASE**ORDER
+    for _ in range(ORDER):
         span //= BASE
+        if history < span // BASE:  # the word is not that long yet
+            continue
+        context = history % span
+        found = _find(statistics.keys, context * BASE + code)
+        if found >= 0:
+            cost += statistics.costs[found, 0]
+            break
+        shorter = _find(statistics.keys, context)
+        if shorter >= 0:
+            cost += statistics.costs[shorter, 1]
     usual = _WORD_END if code == BREAK else _LETTER
     return statistics.strength * math.log((1 - _UNHEARD_OF) * math.exp(-cost / STEPS) / usual + _UNHEARD_OF)
 

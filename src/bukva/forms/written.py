@@ -24,7 +24,7 @@ from bukva.regions.region import Region
 _AROUND = 1.2  # mm of paper that is read around a field with no cells
 _UNDER_LINE = 2.5  # mm; tails hang below a line that is written on
 _RIM = FINE // 2  # pixels either side of a cell's border
-_GAP, _RUNS_OVER = Message("lines.gap_in_number"), Message("lines.runs_over")
+_GAP, _RUNS_OVER = Message("written.gap_in_number"), Message("written.runs_over")
 
 
 class WrittenFields:

@@ -22,7 +22,7 @@ from bukva.recognise.cutting import character_boxes
 from bukva.regions.region import ABOVE, BELOW, Region
 from bukva.results import Character
 
-UNSURE = Message("lines.low_confidence")
+UNSURE = Message("written.unsure")
 _BARE = 0.08  # in a strip; a cell with nothing darker inside it is not worth reading
 _INSET = 0.07  # of a cell: its border, which the committee is not shown
 _EACH_KIND = 5  # letters, and digits, that a page is expected to have before it is seen

@@ -74,7 +74,7 @@ def specks(canvas: Floats, rng: Random) -> None:
     """Dust, smaller or paler than a full stop."""
     for _ in range(rng.randint(1, 5)):
         x, y = rng.uniform(0, canvas.shape[1]), rng.uniform(0, len(canvas))
-        radius = rng.uniform(0.12, 0.5) * len(canvas) / HEIGHT
+        radius = rng.uniform(0.1, 0.4) * len(canvas) / HEIGHT
         inscribe(canvas, np.array([[x, y, x + rng.gauss(0, 0.4), y + rng.gauss(0, 0.4)]]), radius, 0.0, _EVEN)
 
 
@@ -83,25 +83,25 @@ def faxed(darkness: Floats, ink: float, rng: Random) -> Bytes:
     height, width = darkness.shape
     rows = rng.choice([height, height, height, height // 2, height * 2 // 3])
     soft = cv2.resize(cv2.GaussianBlur(darkness, (0, 0), rng.uniform(0.4, 1.0)), (width, rows), interpolation=cv2.INTER_AREA)
-    noise = rng.choice([0.04, 0.04, 0.08, 0.16]) * grain((rows, width), rng)
-    white = (soft + ink * noise < ink * rng.uniform(0.25, 0.55)).view(np.uint8) * np.uint8(255)
+    noise = rng.choice([0.04, 0.04, 0.08, 0.14]) * grain((rows, width), rng)
+    white = (soft + ink * noise < ink * rng.uniform(0.28, 0.6)).view(np.uint8) * np.uint8(255)
     return to_height(np.asarray(cv2.GaussianBlur(cv2.resize(white, (width, height)), (0, 0), rng.uniform(0.4, 1.1)), np.uint8))
 
 
 def photographed(darkness: Floats, ink: float, size: float, rng: Random) -> Bytes:
-    """A grey scan or photo of a canvas whose capitals are `size` rows of a strip high."""
+    """A grey scan or photo of a canvas whose smallest letters are `size` rows of a strip high."""
     height, width = darkness.shape
     zoom, light = height / HEIGHT, rng.choice([rng.uniform(225, 255), rng.uniform(110, 250)])
-    if rng.random() < 0.6:
-        blur = zoom * size * rng.uniform(0.015, 0.06)
+    if rng.random() < 0.55:
+        blur = zoom * size * rng.uniform(0.02, 0.065)
         darkness = np.asarray(cv2.GaussianBlur(darkness, (0, 0), blur * rng.uniform(0.7, 1.3), sigmaY=blur))
     grey = light * (1 - darkness)
     if rng.random() < 0.5:
         grey *= 1 + clouds(grey.shape, zoom * rng.uniform(12, 70), rng) * rng.uniform(0, 0.07) * ink**0.5
-    if (coarse := rng.random() < 0.3 and min(1.0, rng.uniform(10, 20) / size)) or zoom > 1:
+    if (coarse := rng.random() < 0.25 and min(1.0, rng.uniform(11, 20) / size)) or zoom > 1:
         rows = round(HEIGHT * (coarse or 1))
         grey = cv2.resize(grey, (max(width * rows // height, 2), rows), interpolation=cv2.INTER_AREA)
-    grey += grain(grey.shape, rng) * (light * ink * rng.choice([0.0, 0.03, 0.09]) * rng.random())
+    grey += grain(grey.shape, rng) * (light * ink * rng.choice([0.0, 0.04, 0.1]) * rng.random())
     picture = np.asarray(grey.clip(0, 255), np.uint8)
     if rng.random() < 0.25:
         packed = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(35 if ink > 0.3 else 75, 92)))[1]

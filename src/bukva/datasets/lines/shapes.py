@@ -75,7 +75,7 @@ def segments_of(lines: Sequence[Floats]) -> Floats:
 
 def drawn(characters: Iterable[str], each: int, rng: np.random.Generator) -> Bank:
     """Shapes from the project's pen paths."""
-    return {one: [segments_of(pen_path(one, rng)) for _ in range(each)] for one in characters}
+    return {one: [segments_of(pen_path(one, rng, haste=rng.uniform(0.5, 1.5))) for _ in range(each)] for one in characters}
 
 
 def traced(glyphs: Iterable[Bytes], characters: Iterable[str]) -> Bank:

@@ -57,35 +57,38 @@ class Simulator:
             if rng.random() < 0.006:
                 text = CANCELLED * rng.randint(1, 3)
         face = rng.choice(self.typefaces) if rng.random() < _PRINTED else None
-        short_number = len(text) < 8 and not any(map(str.isalpha, text))
-        place = rng.choices([self._in_cells, self._in_box, self._on_line], [25, 50, 25] if short_number else [36, 14, 50])
+        short_number = len(text) < 8 and _is_number(text)
+        place = rng.choices([self._in_cells, self._in_box, self._on_line], [27, 47, 26] if short_number else [33, 10, 57])
         setting = place[0](text, face, rng)
-        fax = rng.random() < 0.12 and setting.size > 14
+        fax = rng.random() < 0.12 and setting.size > 16
         zoom = 2 if fax else 1
         shape, tilt = (HEIGHT * zoom, round(setting.width) * zoom), rng.gauss(0, 1.0) / max(setting.width, 60)
         written, ruled = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         matrix = _placing(setting, tilt + setting.tilt, zoom)
         setting.writing.ink(written, matrix)
-        if rng.random() < 0.3:
+        # Paper and noise are kept in proportion to the strokes, or thin ones would be lost in them.
+        body = max(float(cv2.blur(written, (2 * zoom, 2 * zoom)).max()), 0.45) if text else 1.0
+        if rng.random() < 0.25:
             self._add_neighbours(written, setting, face, rng)
-        if rng.random() < 0.15:
+        if rng.random() < 0.08:
             paper.specks(written, rng)
         for ruler in setting.rules:
             ruler.draw(ruled, tilt)
-        ink = rng.uniform(0.5, 0.95) if fax or rng.random() < 0.6 else rng.uniform(0.3, 0.8) ** 2
-        rules = min(rng.choice([rng.uniform(0.1, 1.0), ink * rng.uniform(0.2, 1.3)]), 4 * ink, 0.95)
-        light = (1 - ink * written) * (1 - rules * ruled) * (1 - self._background(shape, ink, rng))
-        grey = paper.faxed(1 - light, ink * max(float(written.max()), 0.6), rng) if fax else paper.photographed(1 - light, ink, setting.size, rng)
+        ink = rng.uniform(0.5, 0.95) if fax or rng.random() < 0.65 else rng.uniform(0.33, 0.8) ** 2 / body**0.5
+        rules = min(rng.choice([rng.uniform(0.1, 1.0), ink * rng.uniform(0.2, 1.3)]), 3 * ink * body, 0.95)
+        light = (1 - ink * written) * (1 - rules * ruled) * (1 - self._background(shape, ink * body, rng))
+        detail = setting.size * (1 if _is_number(text) else 0.8 if text.isupper() else 0.6)
+        grey = paper.faxed(1 - light, ink * body, rng) if fax else paper.photographed(1 - light, ink * body, detail, rng)
         spans = (np.array(setting.writing.spans).reshape(-1, 2) * matrix[0, 0] + matrix[0, 2]) / zoom
         return Line(grey, "".join(setting.writing.characters), spans)
 
     def _write(self, text: str, face: Typeface | None, rng: Random, pitch: float = 0.0) -> Writing:
-        return printed(text, face, rng, pitch) if face else Hand(self.shapes, rng, pitch).write(text)
+        return printed(text, face, rng, pitch) if face else Hand(self.shapes, rng, pitch, _is_number(text)).write(text)
 
     def _in_cells(self, text: str, face: Typeface | None, rng: Random) -> _Setting:
         high = rng.uniform(27, 34) if rng.random() < 0.85 else rng.uniform(34, 40)
         top = (HEIGHT - high) * rng.uniform(0.25, 0.65)
-        pitch, size = high * rng.uniform(0.62, 1.15), high * rng.triangular(0.36, 1.0, 0.66)
+        pitch, size = high * rng.uniform(0.62, 1.15), high * rng.triangular(0.4, 1.0, 0.68)
         writing = self._write(text[:9].strip(), face, rng, pitch * BASE / size)
         before, gap = rng.choice([0] * 9 + [1]), rng.choice([0, 0, rng.uniform(0.06, 0.2) * pitch])
         count = before + int(writing.width * size / BASE / pitch + 0.8) + rng.choice([0, 0, 1, 1]) + 2 * (not text)
@@ -95,9 +98,10 @@ class Simulator:
             for x in left + pitch * np.arange(count):
                 ruler.box(x + gap / 2, top, x + pitch - gap / 2, top + high)
         else:
-            tooth = top + high * rng.uniform(0.5, 0.8) * comb
+            in_table = not comb and rng.random() < 0.25
+            ends = (0, HEIGHT) if in_table else (top + high * rng.uniform(0.5, 0.8) * comb, top + high)
             for x in left + pitch * np.arange(count + 1):
-                ruler.line(x, tooth if rng.random() < 0.7 or comb else 0, x, top + high)
+                ruler.line(x, ends[0], x, ends[1])
             for y in (top + high, top)[: 2 - comb]:
                 ruler.line(left, y, right, y)
         baseline = top + (high + size) / 2 + rng.triangular(-0.4, 0.6, 0.1) * (high - size + 3)
@@ -106,7 +110,7 @@ class Simulator:
         return _Setting(writing, size, left + before * pitch, baseline, width, 0, rules, high * rng.uniform(1.0, 1.3))
 
     def _in_box(self, text: str, face: Typeface | None, rng: Random) -> _Setting:
-        writing, size = self._write(text, face, rng), rng.triangular(10, 33, 18)
+        writing, size = self._write(text, face, rng), rng.triangular(12, 32, 20) if _is_number(text) else rng.triangular(15, 30, 22)
         length = writing.width * size / BASE
         room = rng.uniform(0, 24) + max(0, rng.uniform(30, 75) - length)
         width, ruler = max(length + room, 16), Ruler(rng, 0.92)
@@ -119,8 +123,8 @@ class Simulator:
         return _Setting(writing, size, room * rng.triangular(0, 1, 0.35), baseline, width, tilt, [ruler], rng.uniform(36, 46))
 
     def _on_line(self, text: str, face: Typeface | None, rng: Random) -> _Setting:
-        tight = rng.random() < (0.15 if any(map(str.isalpha, text)) else 0.6)
-        writing, size = self._write(text, face, rng), rng.uniform(23, 35) if tight else rng.triangular(15, 28, 21)
+        tight = rng.random() < (0.55 if _is_number(text) else 0.12)
+        writing, size = self._write(text, face, rng), rng.uniform(22, 35) if tight else rng.triangular(17, 29, 23)
         left, length = rng.uniform(1, 14), writing.width * size / BASE
         width = max(left + length + rng.uniform(1, 14), 24 if text else 60)
         baseline, ruler, kind = (HEIGHT + size) / 2 + rng.gauss(0, 1.2 if tight else 2), Ruler(rng, 0.55), rng.random()
@@ -154,7 +158,7 @@ class Simulator:
         """Nothing, security print, or what shows through from the back or is left by an eraser."""
         canvas, kind = np.zeros(shape, np.float32), rng.random()
         if kind < 0.1:
-            return paper.pattern(shape, rng) * np.float32(ink * rng.uniform(0.08, 0.45))
+            return paper.pattern(shape, rng) * np.float32(ink * rng.uniform(0.08, 0.4))
         if kind < 0.22:
             zoom, size = shape[0] // HEIGHT, rng.uniform(9, 26)
             other = self._write(self.texts.any(rng), rng.choice(self.typefaces) if rng.random() < 0.5 else None, rng)
@@ -164,6 +168,10 @@ class Simulator:
             blurred = cv2.GaussianBlur(canvas, (0, 0), zoom * rng.uniform(0.5, 1.5))
             return np.asarray(blurred[:, :: -1 if kind < 0.2 else 1] * np.float32(strength))
         return canvas
+
+
+def _is_number(text: str) -> bool:
+    return not any(map(str.isalpha, text))
 
 
 def _placing(setting: _Setting, tilt: float, zoom: int) -> Floats:

@@ -23,7 +23,7 @@ class Texts:
             _number: 27,
             _digits: 7,
             _date_or_phone: 4,
-            _sum: 3,
+            _sum: 3.5,
             self._russian: 29,
             self._name: 11,
             self._address: 7,
@@ -89,14 +89,14 @@ def _phrase(rng: Random, words: Sequence[str], letters: str) -> str:
             marked = ["{},", "{},", "{},", "{}.", "{}.", "{}.", "{}:", "{};", "{}!", "{}?", "{} -", '"{}"', "«{}»", "({})"]
             word = rng.choice([*marked, "{}-" + word[::-1][:3], '{}",', "{}...", '"{}']).format(word)
         parts.append(word)
-    return " ".join(parts)
+    return "".join(part + ("" if part[-1] in ",.!:" and rng.random() < 0.2 else " ") for part in parts).strip()
 
 
 def _number(rng: Random) -> str:
     whole = _random(rng, DIGITS + "1", 1, rng.choice([1, 2, 3, 3, 4, 6]))
-    mark = rng.choices([",", ".", RAISED_POINT], [5, 4, 1])[0]
+    mark = rng.choices([",", ".", RAISED_POINT], [5, 4, 1.5])[0]
     chance = rng.random()
-    if chance < 0.3:
+    if chance < 0.33:
         whole = whole[:3] + mark + _random(rng, DIGITS, 1, rng.choice([1, 2, 3]))
     elif chance < 0.45:
         whole = whole[:3] + rng.choice([mark, mark, " ", ""]) + _random(rng, DIGITS, 3, 3)[: rng.randint(0, 3)].ljust(3, "0")

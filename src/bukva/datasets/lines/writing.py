@@ -37,22 +37,23 @@ class Writing:
 class Hand:
     """One writer's habits, and the pen."""
 
-    def __init__(self, shapes: Shapes, rng: Random, pitch: float = 0.0) -> None:
+    def __init__(self, shapes: Shapes, rng: Random, pitch: float = 0.0, figures: bool = False) -> None:
         self.shapes, self.rng, self.pitch = shapes, rng, pitch
-        self.unruly = rng.uniform(0.3, 1.0) if rng.random() < 0.8 else rng.uniform(1.0, 1.5)
+        self.unruly = rng.uniform(0.2, 0.9) if rng.random() < 0.85 else rng.uniform(0.9, 1.4)
         self.slant = rng.gauss(0.08, 0.14) if rng.random() < 0.75 else rng.uniform(0.1, 0.6)
         self.slant *= 0.6 if pitch else 1
-        self.breadth = rng.lognormvariate(-0.06, 0.2)
+        self.breadth = rng.lognormvariate(0.06, 0.24) if figures else rng.lognormvariate(-0.07, 0.17)
+        self.pen = min(rng.lognormvariate(-0.92 if figures else -1.0, 0.33), 0.85 if figures else 0.7)  # its radius
         self.waist = rng.uniform(1.5, 5.2)
-        self.gap = rng.choice([rng.uniform(-0.4, 1.5), rng.uniform(0.8, 2.8), rng.uniform(1.0, 4.0)])
-        self.space = rng.uniform(2.2, 6) + 0.6 * max(self.gap, 0)
+        self.gap = rng.choice([rng.uniform(-0.5 if figures else 0, 1.5), rng.uniform(0.8, 2.8), rng.uniform(1.0, 4.0)])
+        self.space = rng.uniform(2.0, 5.5) + 0.6 * max(self.gap, 0)
         self.joins = rng.choice([0, 0, 0.4, 0.9])  # share of small letters joined to the next
         self.hooks = rng.choice([0, 0.3, 0.8])  # share of the others that end in the start of a join
         self.enlarges = rng.random() < (0.4 if pitch else 0.05)  # writes small letters as tall as capitals
         self.lapses = rng.choice([0, 0, 0, 0.25])  # share of capitals that have a small letter's shape
         self.zeros = 1.0 if rng.random() < 0.7 else rng.uniform(0.55, 0.9)  # their size
         self.drift = rng.gauss(0, 0.06) * pitch  # from the middle of each cell
-        self.mistakes = rng.choice([0.0] * 12 + [0.25])
+        self.mistakes = rng.choice([0.0] * (6 if pitch else 16) + [0.25])
 
     def write(self, text: str) -> Writing:
         rng, parts, pitch = self.rng, [np.zeros((0, 4), np.float32)], self.pitch
@@ -60,9 +61,10 @@ class Hand:
         x, cell, before, last = 0.0, 0, "", parts[0]
         for index, character in enumerate(text):
             if character == " ":
-                space = pitch or self.space * rng.uniform(0.8, 1.4) * (0.7 if before in ",.:;" else 1)
+                wide = rng.choice([1] * 11 + [2 if pitch else 3])
+                space = wide * (pitch or self.space * rng.uniform(0.8, 1.4) * (0.7 if before in ",.:;" else 1))
                 writing.note(" ", cell * pitch if pitch else x, (cell * pitch if pitch else x + self.gap) + space)
-                x, cell, before = x + space, cell + 1, ""
+                x, cell, before = x + space, cell + wide, ""
                 continue
             shape, bounds = self._glyph(character)
             width = bounds[2] - bounds[0]
@@ -87,13 +89,21 @@ class Hand:
                 character = CANCELLED
             elif rng.random() < 0.01:  # gone over again
                 parts.append(shape + np.float32([rng.gauss(0, 0.35), rng.gauss(0, 0.35)] * 2))
+            if character in ".:" + RAISED_POINT and rng.random() < 0.6:  # the pen rests on a dot
+                parts += [shape + np.float32([rng.gauss(0, 0.3), rng.gauss(0, 0.3)] * 2) for _ in range(2)]
             writing.note(character, bounds[0], bounds[2])
             x, before, last = bounds[2], character, shape
-        if self.mistakes and len(text) > 1 and rng.random() < 0.2:
-            for _ in range(rng.choice([1, 1, 2])):
-                parts.append(stroke((-2, rng.uniform(-6.5, -3)), (x + 2, rng.uniform(-6.5, -3)), rng.gauss(0, 0.4)))
-            writing.characters = [one if one == " " else CANCELLED for one in writing.characters]
+        if len(text) > 1 and rng.random() < (0.02 if pitch else 0.008):
+            parts += self._strike(writing)
         return writing
+
+    def _strike(self, writing: Writing) -> list[Floats]:
+        """A line or two through the whole of `writing`, or through its end."""
+        rng = self.rng
+        first = rng.choice([0, rng.randrange(len(writing.spans) - 1)])
+        writing.characters[first:] = [one if one == " " else CANCELLED for one in writing.characters[first:]]
+        ends = writing.spans[first][0] - 1, writing.width + 2
+        return [stroke(*((x, rng.uniform(-7, -3)) for x in ends), sag=rng.gauss(0, 0.4)) for _ in range(rng.choice([1, 1, 2]))]
 
     def _glyph(self, character: str) -> tuple[Floats, Floats]:
         rng, unruly = self.rng, self.unruly
@@ -124,6 +134,8 @@ class Hand:
     def _raised(self, character: str) -> float:
         if character == RAISED_POINT:
             return -self.rng.uniform(3.2, 6)
+        if character == "." and not self.pitch:
+            return -abs(self.rng.gauss(0, 1.2))
         if self.pitch and character in ".," and self.rng.random() < 0.5:  # in the middle of its own cell
             return -self.rng.uniform(0, 5)
         return self.rng.uniform(0, 2.5) if character in "4579" and self.rng.random() < 0.06 else 0.0
@@ -136,8 +148,8 @@ class Hand:
         if letters and rng.random() < self.joins * (0.5 if self.pitch else 1):
             start = _farthest(last, 1, -2)
             joins.append(stroke(start, _farthest(shape, -1, rng.uniform(-5, -2.5)), rng.uniform(0, 1.2)))
-        elif digits and rng.random() < self.joins * (0.8 if character == "0" and before in "056" else 0.06):
-            level = -8.5 * self.zeros if before in "0589" else -1
+        elif digits and rng.random() < self.joins * (0.7 if character == "0" and before in "056" else 0.05):
+            level = -8.5 * self.zeros if before in "0589" and rng.random() < 0.8 else -1
             joins.append(stroke(_farthest(last, 1, level), _farthest(shape, -1, -9 * self.zeros), rng.uniform(0, 0.6)))
         if character.islower() and rng.random() < self.hooks * (1 - self.joins / 1.2):
             x, y = _farthest(shape, 1, -0.5)
@@ -160,8 +172,8 @@ class Hand:
         if not self.pitch:
             points[:, 1] += rng.uniform(0, 0.7) * self.unruly * np.sin(points[:, 0] * rng.uniform(0.03, 0.15) + rng.uniform(0, 6))
         placed = (points @ matrix[:, :2].T + matrix[:, 2]).reshape(-1, 4)
-        radius = scale * min(rng.lognormvariate(-1.0, 0.36), 0.8)
-        pressure = [rng.uniform(0, 0.85) ** 1.5, rng.gauss(0, 0.5) / scale, rng.gauss(0, 0.5) / scale, rng.uniform(0, 6)]
+        radius = scale * self.pen
+        pressure = [rng.uniform(0, 0.8) ** 2, rng.gauss(0, 0.5) / scale, rng.gauss(0, 0.5) / scale, rng.uniform(0, 6)]
         inscribe(canvas, placed, radius, rng.uniform(-0.1, 0.6), np.array(pressure))
 
 

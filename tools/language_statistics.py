@@ -7,7 +7,13 @@ import numpy as np
 from bukva.decode.language import BASE, BREAK, CODES, FOLDER, ORDER, STEPS
 from tools import word_lists
 
-SIZES = {"russian": 300_000, "english": 80_000, "surname": 200_000, "first_name": 50_000, "patronymic": 50_000}
+SIZES = {
+    "russian": 300_000,
+    "english": 80_000,
+    "surname": 200_000,
+    "first_name": 50_000,
+    "patronymic": 50_000,
+}
 
 
 def is_left_out(surname: str) -> bool:
@@ -31,7 +37,10 @@ def statistics(words: dict[str, float], size: int) -> tuple[np.ndarray, np.ndarr
     """The commonest `size` sequences, smoothed as Witten and Bell do, with the costs of backing off."""
     codes = np.array([code for word in words for code in (BREAK, *map(CODES.get, word), BREAK)])
     lengths = np.array([len(word) + 2 for word in words])
-    weights, depths = np.repeat(list(words.values()), lengths), np.arange(len(codes)) - np.repeat(lengths.cumsum() - lengths, lengths)
+    weights, depths = (
+        np.repeat(list(words.values()), lengths),
+        np.arange(len(codes)) - np.repeat(lengths.cumsum() - lengths, lengths),
+    )
     levels, keys = [], np.zeros_like(codes)
     for order in range(ORDER):
         keys = keys + np.roll(codes, order) * BASE**order

@@ -98,24 +98,7 @@ def texts() -> Texts:
     )
 
 
-def simulator(train: Path, keep: ORNATE = ("comforter", "great-vibes")  # nobody fills a form in such print
-# As schools of southern Europe and America teach them: a 9 that begins on the right, a 5 with no belly.
-SOUTHERN_DIGITS = {
-    "9": [
-        [(4.4, 1.5), (3, 4), (1, 3.5), (1, 1), (3.4, 0), (5, 1.5), (2.6, 4.2), (2, 7), (2, 10)],
-        [(2, 4), (4.6, 2.6), (4.6, 0.4), (2, 0.2), (0.6, 2.4), (1.6, 6), (1.8, 10)],
-        [(1, 3.6), (4, 3.4), (5, 1), (3, 0), (0.8, 1.6), (1.8, 4.6), (2.4, 8), (1, 10)],
-    ],
-    "5": [
-        [(0, 7), (1.6, 9.8), (3, 9), (2.8, 4), (3.2, 1), (5.5, 0.3), (8, 0)],
-        [(0, 8.6), (2, 10), (3.8, 8), (2.8, 4), (3, 1.2), (7, 0)],
-    ],
-    "2": [
-        [(1.6, 3.4), (0.8, 1.6), (3, 0), (5, 2), (3.6, 7), (1, 10), (0, 8.6), (2, 7.8), (5, 10), (7, 9)],
-        [(1, 2), (3, 0), (4.8, 2), (4, 7), (2, 10), (0, 9), (1.2, 6.4), (4, 7.4), (6.6, 9.6)],
-    ],
-}
-Keep = lambda dataset: dataset, real_only: bool = False) -> Simulator:
+def simulator(train: Path, keep: Keep = lambda dataset: dataset, real_only: bool = False) -> Simulator:
     """`keep` chooses among the writers. With `real_only`, made shapes serve only where there are no real ones."""
     capitals, digits = (_bank(keep(load_dataset(train / name))) for name in ("comnist.zip", "numbers.zip"))
     shapes, made = Shapes(), 1e-6 if real_only else 1.0
@@ -129,7 +112,9 @@ Keep = lambda dataset: dataset, real_only: bool = False) -> Simulator:
         shapes.add(borrowed(latin, {own: twin for twin, own in LATIN_TWINS.items()} | {"У": "y"}), 8)
         shapes.add(borrowed(latin, CURSIVE_FROM_LATIN), 30)
         upturned = {"m": [-shape for shape in latin["m"]]}
-        shapes.add(borrowed(latin | upturned, {"ь": "b", "ш": "m"}) | borrowed(digits, {"з": "3", "З": "3"}), 12)
+        shapes.add(
+            borrowed(latin | upturned, {"ь": "b", "ш": "m"}) | borrowed(digits, {"з": "3", "З": "3"}), 12
+        )
     shapes.add(pen_shapes(500), 44 * made)
     shapes.add(_southern_digits(), 7 * made)
     pen_like, printed = typefaces(fonts.pen_like_fonts()), typefaces(fonts.printed_fonts())

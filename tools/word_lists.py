@@ -27,7 +27,9 @@ def names(kind: str) -> dict[str, float]:
     from pyarrow import parquet
 
     file = {"surname": "surnames", "first_name": "names", "patronymic": "midnames"}[kind]
-    table = parquet.read_table(str(files("russiannames") / "data" / f"{file}.parquet"), columns=["text", "count"])
+    table = parquet.read_table(
+        str(files("russiannames") / "data" / f"{file}.parquet"), columns=["text", "count"]
+    )
     counts: Counter[str] = Counter()
     for text, count in zip(table["text"].to_pylist(), table["count"].to_pylist(), strict=True):
         if re.fullmatch(RUSSIAN, text.upper()):

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from bukva.api.explaining import explain
     from bukva.api.forms import read_forms
     from bukva.api.reading import read, read_lines, read_pages
-    from bukva.api.training import evaluate, train
+    from bukva.api.training import evaluate, evaluate_lines, train
     from bukva.model.model import Model
     from bukva.results import Character, Reading
 
@@ -22,6 +22,7 @@ __all__ = [
     "TrainingError",
     "UsageError",
     "evaluate",
+    "evaluate_lines",
     "explain",
     "read",
     "read_forms",
@@ -36,6 +37,7 @@ _HOMES = {
     "Model": "model.model",
     "Reading": "results",
     "evaluate": "api.training",
+    "evaluate_lines": "api.training",
     "explain": "api.explaining",
     "read": "api.reading",
     "read_forms": "api.forms",

@@ -35,11 +35,15 @@ def test_loss_and_gradients_agree_with_pytorch(problem):
         for k, (layer, matrix) in enumerate(zip(LAYERS, weights, strict=True)):
             kernel = matrix[:-1].reshape(layer.columns, -1, below.shape[1], layer.neurons).permute(3, 2, 1, 0)
             padding = (layer.rows // 2, layer.columns // 2 * layer.dilation)
-            net = torch.conv2d(below, kernel, matrix[-1], (layer.down, layer.across), padding, (1, layer.dilation))
+            net = torch.conv2d(
+                below, kernel, matrix[-1], (layer.down, layer.across), padding, (1, layer.dilation)
+            )
             below = net if layer is LAYERS[-1] else torch.relu(net + below if k in (2, 4) else net)
         scores = below[0, :, 0].T.log_softmax(1)
         outputs = torch.tensor(target.outputs)
-        expected += torch.nn.functional.ctc_loss(scores, outputs, (len(scores),), (len(outputs),), reduction="sum")
+        expected += torch.nn.functional.ctc_loss(
+            scores, outputs, (len(scores),), (len(outputs),), reduction="sum"
+        )
     expected.backward()
     loss, slopes = network.gradients(lines, targets)
     assert loss == pytest.approx(expected.item())

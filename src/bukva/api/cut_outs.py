@@ -1,7 +1,7 @@
 """Reading pictures that each hold one field."""
 
 from collections.abc import Sequence
-from typing import cast, get_args
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from bukva.recognise.recogniser import Recogniser
 from bukva.regions.region import Region
 from bukva.results import Reading
 
+if TYPE_CHECKING:
+    from bukva.forms.template import Field
+
 
 class CutOuts:
     """Reads them as free text, or as a type of field."""
@@ -27,7 +30,7 @@ class CutOuts:
 
     def grammar(self, type: str | None) -> Grammar:
         if type not in self._grammars:
-            self._grammars[type] = self._typed(type.lower()) if type else self.recogniser.grammar(self.alphabet)
+            self._grammars[type] = self._typed(type) if type else self.recogniser.grammar(self.alphabet)
         return self._grammars[type]
 
     def read(self, crops: Sequence[Bytes], type: str | None = None) -> list[Reading]:
@@ -40,17 +43,25 @@ class CutOuts:
 
     def _typed(self, type: str) -> Grammar:
         from bukva.forms.grammars import grammar_of
-        from bukva.forms.template import Field, Kind
 
-        fields = {kind: Field(kind, kind, ((0, 0, 1, 1),), free=True) for kind in get_args(Kind)}
-        if type not in fields or not fields[type].is_written:
-            known = ", ".join(kind for kind, field in fields.items() if field.is_written)
-            raise UsageError(Message("lines.bad_type", known=known, given=type))
-        return grammar_of(fields[cast(Kind, type)], self.recogniser, self.alphabet)
+        return grammar_of(field_of(type), self.recogniser, self.alphabet)
+
+
+def field_of(type: str) -> "Field":
+    """A field of that type with no place and no rules."""
+    from bukva.forms.template import Field, Kind
+
+    fields = (Field(kind, kind, ((0, 0, 1, 1),), free=True) for kind in get_args(Kind))
+    written: dict[str, Field] = {field.type: field for field in fields if field.is_written}
+    if type.lower() not in written:
+        raise UsageError(Message("lines.bad_type", known=", ".join(written), given=type))
+    return written[type.lower()]
 
 
 def dark_on_light(crop: Bytes) -> Bytes:
     """Strokes stand out from the paper on one side only."""
     small = to_height(crop)[4:-4]
-    darkest, paper, lightest = np.partition(small, (k := [2, small.size // 2, small.size - 3]), axis=None)[k].tolist()
+    darkest, paper, lightest = np.partition(small, (k := [2, small.size // 2, small.size - 3]), axis=None)[
+        k
+    ].tolist()
     return ~crop if lightest - paper > 2 * (paper - darkest) + 25 else crop

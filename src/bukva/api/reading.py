@@ -97,9 +97,15 @@ class Reader:
     def _read_batch(self, batch: Sequence[Page | InputError]) -> list[tuple[Page, Reading] | InputError]:
         pages = {index: page for index, page in enumerate(batch) if isinstance(page, Page)}
         if self.type or self.layout == "line":
-            readings = dict(zip(pages, self._cut_outs.read([page.grey for page in pages.values()], self.type), strict=True))
+            readings = dict(
+                zip(
+                    pages, self._cut_outs.read([page.grey for page in pages.values()], self.type), strict=True
+                )
+            )
         elif lone := [index for index, page in pages.items() if self._is_glyph(page)]:
-            found = self.model.classify([pages[index].grey for index in lone], self.alphabet, self.min_confidence)
+            found = self.model.classify(
+                [pages[index].grey for index in lone], self.alphabet, self.min_confidence
+            )
             readings = dict(zip(lone, found.readings(), strict=True))
         else:
             readings = {}
@@ -124,7 +130,9 @@ class Reader:
             return self._read_bitmap(page)
         from bukva.recognise.page import PageReader
 
-        return PageReader(self._cut_outs.recogniser, self._cut_outs.read, self.layout, self.alphabet).read(page.grey)
+        return PageReader(self._cut_outs.recogniser, self._cut_outs.read, self.layout, self.alphabet).read(
+            page.grey
+        )
 
     def _read_bitmap(self, page: Page) -> Reading:
         ink = ~page.grey
@@ -228,7 +236,11 @@ def read_lines(
 
     A reading's text is the value as a form would give it, and its confidence is that of the whole value.
     """
-    if isinstance(crops, str | bytes | PathLike) or not isinstance(crops, Iterable) or getattr(crops, "ndim", 3) < 3:
+    if (
+        isinstance(crops, str | bytes | PathLike)
+        or not isinstance(crops, Iterable)
+        or getattr(crops, "ndim", 3) < 3
+    ):
         raise UsageError(Message("lines.not_pictures", call="read_lines"))
     reader = Reader(open_model(model, alphabet), "line", alphabet, min_confidence, type)
     pages = map(load_page, crops)

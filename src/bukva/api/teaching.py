@@ -74,10 +74,14 @@ def listed_examples(source: FilePath, encoding: str | None, on_error: OnError) -
 def reviewed_examples(batch: FilePath) -> Iterator[Example]:
     with Batch(batch) as store:
         for one in reviewed_fields(store):
-            yield Example(one.line, lambda reader, one=one: Place(one.region, grammar_of(one.field, reader)), one.value)  # type: ignore[misc]
+            yield Example(
+                one.line, lambda reader, one=one: Place(one.region, grammar_of(one.field, reader)), one.value
+            )  # type: ignore[misc]
 
 
-def teach_lines(base: Model, examples: Sequence[Example], seed: int = 0, progress: OnProgress | None = None) -> Taught:
+def teach_lines(
+    base: Model, examples: Sequence[Example], seed: int = 0, progress: OnProgress | None = None
+) -> Taught:
     """A copy of `base` whose line network has also learnt `examples`."""
     order = Random(seed).sample(examples, len(examples))
     count = min(int(_SET_ASIDE * len(order)), _MOST_CHECKED)
@@ -124,7 +128,12 @@ def evaluate_lines(
             return label
 
     parts = (
-        zip(map(value_of, samples.labels), reader.read(list(samples.pictures), type), samples.names, strict=True)
+        zip(
+            map(value_of, samples.labels),
+            reader.read(list(samples.pictures), type),
+            samples.names,
+            strict=True,
+        )
         for samples in line_samples(Path(data), encoding, on_error)
     )
     least = reader.recogniser.lines.min_confidence if min_confidence is None else min_confidence
@@ -142,7 +151,9 @@ def _free_text(region: Region) -> Callable[[Recogniser], Place]:
 def _right(model: Model, examples: Sequence[Example]) -> int:
     reader = Recogniser(model)
     found = read_places(reader, [example.place(reader) for example in examples])
-    return sum(_plain(one.value) == _plain(example.value) for one, example in zip(found, examples, strict=True))
+    return sum(
+        _plain(one.value) == _plain(example.value) for one, example in zip(found, examples, strict=True)
+    )
 
 
 def _plain(value: str) -> str:

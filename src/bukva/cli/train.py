@@ -4,7 +4,7 @@ import json
 import time
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -19,11 +19,13 @@ from bukva.cli.common import (
     say,
 )
 from bukva.errors import UsageError
-from bukva.runtime.files import check_writable
+from bukva.messages import Message, words
+from bukva.runtime.files import check_apart, check_writable
 
 if TYPE_CHECKING:
     from bukva.model.model import Checkpoint
     from bukva.training.evaluation import Evaluation
+    from bukva.training.line_evaluation import LineEvaluation
 
 _DATA_HELP = (
     "A folder or zip with a folder for each label, a CSV of file and label, IDX files, a font, a letter table"
@@ -40,6 +42,12 @@ class Format(StrEnum):
     json = "json"
 
 
+LinesOption = Annotated[
+    bool,
+    typer.Option(
+        "--lines", help="Labels are whole strings: a list of file and text, or labels.csv in a folder or zip."
+    ),
+]
 PartOption = Annotated[Part | None, typer.Option(help="Which rows of a letter table.")]
 
 
@@ -57,13 +65,15 @@ def train(
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same model.")] = 0,
     part: PartOption = None,
     encoding: EncodingOption = None,
+    lines: LinesOption = False,
 ) -> None:
     """Train a model, or adapt one to new samples."""
     from bukva.api import training
 
     _check_output(output, data)
     started, failures = time.perf_counter(), Failures()
-    with progress_bar("training") as update:
+    said: list[str] = []
+    with progress_bar(words(Message("teaching.training"))) as update:
         model = training.train(
             data,
             recipe,
@@ -74,24 +84,31 @@ def train(
             encoding=encoding,
             on_error=failures,
             progress=lambda done, total, point: update(done, total, _note(point)),
+            lines=lines,
+            on_taught=lambda taught: said.append(taught.summary),
         )
     model.save(output)
-    say(f"{output}: {len(model.labels)} labels, trained in {time.perf_counter() - started:.1f} s")
+    for line in (
+        *said,
+        Message(
+            "teaching.saved", file=output, labels=len(model.labels), seconds=time.perf_counter() - started
+        ),
+    ):
+        say(line)
     failures.exit()
 
 
 def _check_output(output: Path, inputs: list[str]) -> None:
-    if output.resolve() in {Path(given).resolve() for given in inputs}:
-        raise UsageError(f"{output} is an input, and would be overwritten")
+    check_apart(output, inputs)
     check_writable(output)
 
 
 def _note(point: "Checkpoint | None") -> str:
     if point is None:
         return ""
-    return f"loss {point.loss:.4f}" + (
-        "" if point.accuracy is None else f", {point.accuracy:.2%} right on samples set aside"
-    )
+    if point.accuracy is None:
+        return words(Message("teaching.loss", loss=point.loss))
+    return words(Message("teaching.loss_and_accuracy", loss=point.loss, accuracy=point.accuracy))
 
 
 def evaluate(
@@ -108,15 +125,37 @@ def evaluate(
     min_confidence: MinConfidenceOption = None,
     part: PartOption = None,
     encoding: EncodingOption = None,
+    lines: LinesOption = False,
+    type: Annotated[
+        str | None,
+        typer.Option("--type", metavar="TYPE", help="Read lines as this type of field; implies --lines."),
+    ] = None,
 ) -> None:
     """Measure a model on labelled samples."""
     from bukva.api import training
 
+    failures = Failures()
+    if lines or type:
+        if given := [
+            name for name, on in (("--report", report), ("--outputs", outputs), ("--part", part)) if on
+        ]:
+            raise UsageError(Message("teaching.not_for_lines", option=given[0]))
+        options: dict[str, Any] = {
+            "alphabet": alphabet,
+            "min_confidence": min_confidence,
+            "encoding": encoding,
+        }
+        figures = training.evaluate_lines(model, data, type, on_error=failures, **options)
+        _show(
+            [json.dumps(figures.to_dict(), ensure_ascii=False)]
+            if format is Format.json
+            else _line_summary(figures)
+        )
+        return failures.exit()
     if report:
         _check_output(report, [data, model or data])
     if outputs and format is Format.json:
-        raise UsageError("--outputs prints text; it does not go with --format json")
-    failures = Failures()
+        raise UsageError(Message("teaching.outputs_are_text"))
     result = training.evaluate(
         model,
         data,
@@ -130,31 +169,50 @@ def evaluate(
     if format is Format.json:
         print(json.dumps(result.to_dict(), ensure_ascii=False))
     else:
-        print(*map(printable, _classical_report(result) if outputs else _summary(result)), sep="\n")
+        _show(_classical_report(result) if outputs else _summary(result))
     if report:
         from bukva.training.report import write_report
 
         write_report(result, report)
-    failures.exit()
+    return failures.exit()
+
+
+def _show(lines: list[str]) -> None:
+    print(*(printable(words(line)) for line in lines), sep="\n")
+
+
+def _line_summary(result: "LineEvaluation") -> list[str]:
+    right = round(result.accuracy * result.count)
+    return [
+        Message("teaching.accuracy", accuracy=result.accuracy, right=right, count=result.count),
+        Message("teaching.characters_wrong", share=result.character_error),
+        *_trade(result.to_dict()["rejection"], result.min_confidence),
+    ]
+
+
+def _trade(rows: list[dict[str, float]], in_use: float) -> list[str]:
+    lines = ["", Message("teaching.trade")]
+    for row in rows:
+        mark = words(Message("teaching.in_use")) if row["min_confidence"] == in_use else ""
+        lines.append(f"{row['min_confidence']:>14g}  {row['rejected']:>8.1%}  {row['error']:>6.2%}{mark}")
+    return lines
 
 
 def _summary(result: "Evaluation") -> list[str]:
     figures = result.to_dict()
-    lines = [f"accuracy {result.accuracy:.2%}: {result.right.sum()} of {result.count} samples"]
+    lines: list[str] = [
+        Message("teaching.accuracy", accuracy=result.accuracy, right=result.right.sum(), count=result.count)
+    ]
     if result.left_out:
-        lines.append(f"{result.left_out} samples left out: their labels are not in the alphabet")
+        lines.append(Message("teaching.left_out", count=result.left_out))
     cells = [
         f"{label:>3} {row['accuracy']:6.1%} of {row['count']:<5}" for label, row in figures["classes"].items()
     ]
     lines += ["", *(" ".join(cells[start : start + 4]).rstrip() for start in range(0, len(cells), 4))]
     if figures["confusions"]:
         pairs = (f"{row['label']}→{row['answer'] or 'blank'} {row['count']}" for row in figures["confusions"])
-        lines += ["", "commonest confusions: " + ", ".join(pairs)]
-    lines += ["", "min confidence  rejected  error among the rest"]
-    for row in figures["rejection"]:
-        mark = "  (in use)" if row["min_confidence"] == result.min_confidence else ""
-        lines.append(f"{row['min_confidence']:>14g}  {row['rejected']:>8.1%}  {row['error']:>6.2%}{mark}")
-    return lines
+        lines += ["", Message("teaching.confusions", pairs=", ".join(pairs))]
+    return lines + _trade(figures["rejection"], result.min_confidence)
 
 
 def _classical_report(result: "Evaluation") -> list[str]:

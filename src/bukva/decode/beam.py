@@ -8,10 +8,14 @@ from bukva.arrays import Floats, Ints
 from bukva.decode.language import BASE, BREAK, ORDER, STEPS, Language
 from bukva.runtime.compiled import inner, kernel
 
-NOTHING, SPACE, FOREIGN = range(3)  # the first symbols: no character, a gap, and what the grammar has no place for
+NOTHING, SPACE, FOREIGN = range(
+    3
+)  # the first symbols: no character, a gap, and what the grammar has no place for
 SIGN, DIGIT, CYRILLIC, LATIN = range(4)  # kinds of symbol
 _CONSIDERED = 1e-4  # of the best symbol at a step, and of the best prefix
-_GUESS = 0.2  # of a foreign character's score is lent to the allowed ones, so that it is replaced, not dropped
+_GUESS = (
+    0.2  # of a foreign character's score is lent to the allowed ones, so that it is replaced, not dropped
+)
 _LETTER, _WORD_END = 1 / 24, 1 / 6.5  # their chances with no knowledge of what came before
 _UNHEARD_OF = 0.03  # share of letters that follow no statistics, as in codes and misspellings
 _MIXED = math.log(0.3)  # for a digit beside a letter
@@ -64,7 +68,10 @@ def search(
     prefixes, grown = np.zeros((width, 6), np.int64), np.zeros((room, 6), np.int64)
     # Its score by paths that end in nothing, by those that end in its last symbol, and its favour.
     masses, grown_masses = np.zeros((width, 3)), np.zeros((room, 3))
-    nodes, peaks = np.zeros((steps * width + 1, 3), np.int64), np.zeros(steps * width + 1)  # parent, symbol, step
+    nodes, peaks = (
+        np.zeros((steps * width + 1, 3), np.int64),
+        np.zeros(steps * width + 1),
+    )  # parent, symbol, step
     row, kept, totals = np.empty(count), np.ones(steps), np.empty(room)
     masses[0, 0], prefixes[0, 1], alive, used = 1.0, SPACE, 1, 1
     for step in range(steps):
@@ -105,7 +112,10 @@ def search(
                     continue
                 favour, before = masses[k, 2], symbols[last, 0]
                 if history and (kind != before or not code):
-                    favour, history = favour + _favour(latin if before == LATIN else cyrillic, history, BREAK), 0
+                    favour, history = (
+                        favour + _favour(latin if before == LATIN else cyrillic, history, BREAK),
+                        0,
+                    )
                 if code:
                     history = history or BREAK
                     favour += _favour(latin if kind == LATIN else cyrillic, history, code)
@@ -143,7 +153,11 @@ def search(
             alive += 1
         kept[step] *= staying / everything
     longest = prefixes[:alive, 5].max()
-    strings, places, logs = np.zeros((alive, longest), np.int64), np.zeros((alive, longest), np.int64), np.empty((alive, 2))
+    strings, places, logs = (
+        np.zeros((alive, longest), np.int64),
+        np.zeros((alive, longest), np.int64),
+        np.empty((alive, 2)),
+    )
     for k in range(alive):
         node, last, history = prefixes[k, 0], prefixes[k, 1], prefixes[k, 3]
         for place in range(prefixes[k, 5] - 1, -1, -1):

@@ -23,7 +23,7 @@ _SURE_SPACE = 0.98  # the words on either side of one are searched apart
 _LATIN_LINES, _SCRIPT_CHANGES = 0.03, 0.02  # share of the lines; of the gaps between words
 _MOST_CONFIDENCE = 0.9999  # only a person's review is certain
 _MOST_RIVALS = 8
-_STRUCK = Message("lines.cancelled")
+STRUCK = Message("lines.cancelled")
 
 
 class Lattice(NamedTuple):
@@ -85,13 +85,15 @@ def decode(lattice: Lattice, grammar: Grammar) -> Decoded:
             _weigh_scripts([wider])
             decoded = _by_rules(wider, rules)
     else:
-        decoded = _joined([_choose(stretch, max(stretch.candidates, key=_weight), 1.0) for stretch in stretches])
+        decoded = _joined(
+            [_choose(stretch, max(stretch.candidates, key=_weight), 1.0) for stretch in stretches]
+        )
         if rules:
             rivals = tuple((rules.value(text), share) for text, share in decoded.rivals)
             text = decoded.value
             decoded = decoded._replace(value=rules.value(text), reason=rules.broken(text), rivals=rivals)
     if lattice.scores[:, lattice.outputs.index(CANCELLED)].max() > 0.5:
-        return decoded._replace(reason=_STRUCK)
+        return decoded._replace(reason=STRUCK)
     return decoded
 
 
@@ -105,10 +107,14 @@ def _search(scores: Floats, start: int, symbols: Symbols, grammar: Grammar, widt
     kinds = symbols.table[strings, 0]
     scripts = (kinds == CYRILLIC).any(axis=1) * CYRILLIC + (kinds == LATIN).any(axis=1) * LATIN
     found = []
-    for string, steps, script in zip(strings.tolist(), (places + start).tolist(), scripts.tolist(), strict=True):
+    for string, steps, script in zip(
+        strings.tolist(), (places + start).tolist(), scripts.tolist(), strict=True
+    ):
         letters = [symbols.names[symbol] for symbol in string if symbol]
         first, last = 0, len(letters) - (letters[-1:] == [" "])
-        for filler in grammar.filler.finditer("".join(one[0] for one in letters[:last])) if grammar.filler else ():
+        for filler in (
+            grammar.filler.finditer("".join(one[0] for one in letters[:last])) if grammar.filler else ()
+        ):
             first, last = (first, filler.start()) if filler.start() else (filler.end(), last)
         found.append(_Candidate(letters[first:last], steps[first:last], "".join(letters[first:last]), script))
     shapes, favours = logs.T.tolist()
@@ -118,7 +124,9 @@ def _search(scores: Floats, start: int, symbols: Symbols, grammar: Grammar, widt
     for candidate, shape, favour in zip(found, shapes, favours, strict=True):
         if (gain := favour - favours[clearest]) > most:
             gain = min(gain, most * len(_differences(found[clearest].letters, candidate.letters)) or gain)
-        merged.setdefault(candidate.text, candidate).weight += math.exp(min(shape - shapes[clearest] + gain, 600))
+        merged.setdefault(candidate.text, candidate).weight += math.exp(
+            min(shape - shapes[clearest] + gain, 600)
+        )
     return _Stretch(start, list(merged.values()), kept)
 
 
@@ -129,11 +137,15 @@ def _weigh_scripts(stretches: list[_Stretch]) -> None:
     odds = []
     for stretch in stretches:
         total = sum(map(_weight, stretch.candidates))
-        cyrillic, latin = (sum(c.weight for c in stretch.candidates if c.script == s) / total for s in (CYRILLIC, LATIN))
+        cyrillic, latin = (
+            sum(c.weight for c in stretch.candidates if c.script == s) / total for s in (CYRILLIC, LATIN)
+        )
         odds.append((1 - cyrillic + 1e-9) / (1 - latin + 1e-9))
 
     def passed(odds: float) -> float:
-        return (odds * (1 - _SCRIPT_CHANGES) + _SCRIPT_CHANGES) / (odds * _SCRIPT_CHANGES + 1 - _SCRIPT_CHANGES)
+        return (odds * (1 - _SCRIPT_CHANGES) + _SCRIPT_CHANGES) / (
+            odds * _SCRIPT_CHANGES + 1 - _SCRIPT_CHANGES
+        )
 
     before, after = [_LATIN_LINES], [1.0]
     for left, right in zip(odds, odds[::-1], strict=True):
@@ -163,7 +175,9 @@ def _by_rules(stretch: _Stretch, rules: Rules) -> Decoded:
     return _choose(stretch, chosen, rules.valid_share if chosen.text else 1.0, rules)
 
 
-def _choose(stretch: _Stretch, chosen: _Candidate, unseen_share: float, rules: Rules | None = None) -> Decoded:
+def _choose(
+    stretch: _Stretch, chosen: _Candidate, unseen_share: float, rules: Rules | None = None
+) -> Decoded:
     """`chosen` with its confidence. Of the readings that the search lost, `unseen_share` count as rivals."""
     total = sum(map(_weight, stretch.candidates))
     kept = 1 - unseen_share * (1 - stretch.kept)
@@ -185,7 +199,9 @@ def _choose(stretch: _Stretch, chosen: _Candidate, unseen_share: float, rules: R
         starts = [0, *((one + other + 1) // 2 - stretch.start for one, other in pairwise(chosen.steps))]
         shares = np.multiply.reduceat(kept, starts).tolist()
         for text, step, doubt, share in zip(chosen.letters, chosen.steps, doubts, shares, strict=True):
-            others = sorted((pair for pair in doubt.items() if pair[0].strip() and pair[1] > 1e-3), key=_less_likely)
+            others = sorted(
+                (pair for pair in doubt.items() if pair[0].strip() and pair[1] > 1e-3), key=_less_likely
+            )
             alternatives = tuple(Alternative(other, chance * share) for other, chance in others[:3])
             letters.append(Letter(text, step, max(1 - sum(doubt.values()), 0) * share, alternatives))
     confidence = min(max(1 - sum(rivals.values()), 0) * surviving, _MOST_CONFIDENCE)
@@ -201,7 +217,9 @@ def _differences(ours: list[str], theirs: list[str]) -> list[tuple[int, str]]:
     """The places of `ours` that `theirs` disputes, each with what it has there instead, or ""."""
     if len(ours) == len(theirs):
         pairs = enumerate(zip(ours, theirs, strict=True))
-        return [(k, other) for k, (one, other) in pairs if one != other and to_cyrillic(one) != to_cyrillic(other)]
+        return [
+            (k, other) for k, (one, other) in pairs if one != other and to_cyrillic(one) != to_cyrillic(other)
+        ]
     ours, theirs = ([to_cyrillic(one) for one in letters] for letters in (ours, theirs))
     head, tail, shorter = 0, 0, min(len(ours), len(theirs))
     while head < shorter and ours[head] == theirs[head]:
@@ -229,5 +247,7 @@ def _joined(words: list[Decoded]) -> Decoded:
         for other, share in word.rivals
     ]
     likeliest = sorted(rivals, key=lambda rival: -rival[2])[:_MOST_RIVALS]
-    spelt = tuple((" ".join(filter(None, [*texts[:k], other, *texts[k + 1 :]])), share) for k, other, share in likeliest)
+    spelt = tuple(
+        (" ".join(filter(None, [*texts[:k], other, *texts[k + 1 :]])), share) for k, other, share in likeliest
+    )
     return Decoded(letters, " ".join(filter(None, texts)), confidence, "", spelt)

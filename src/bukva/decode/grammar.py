@@ -18,7 +18,29 @@ _OUTSIDER = 0.02  # how likely a character is where it is not allowed, against w
 _STRAY_SIGN = 0.2  # the same for a sign, which people do add
 _TWIN = 0.02  # of a letter's score goes to the digit that is written alike, and back
 _NEAR = 0.3  # of an outsider's score goes to the allowed character that may have its shape
-_NEAR_SHAPES = ["UИ", "NП", "mТ", "GД", "bЬ", "YУ", "WШ", "I1", "L1", "/1", "S5", "Z2", "Б6", "ЬB", "ИU", "ПN", "тM", "ДG", "УY", "1I", "RЧ"]
+_NEAR_SHAPES = [
+    "UИ",
+    "NП",
+    "mТ",
+    "GД",
+    "bЬ",
+    "YУ",
+    "WШ",
+    "I1",
+    "L1",
+    "/1",
+    "S5",
+    "Z2",
+    "Б6",
+    "ЬB",
+    "ИU",
+    "ПN",
+    "тM",
+    "ДG",
+    "УY",
+    "1I",
+    "RЧ",
+]
 _ALIKE = {one: other for pair in TWINS for one, other in (pair, pair[::-1])}
 _SCRIPT_OF_SHAPE = {"т": "Т", "b": "B", "h": "H", "m": "M", "t": "T"}
 

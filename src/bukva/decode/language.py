@@ -15,7 +15,9 @@ ORDER = 6  # letters in the longest sequence that is counted
 BREAK = 1  # the code of a word's start or end; the letters follow it
 BASE = 36  # a sequence's key is its codes as the digits of a number, which then fits 32 bits
 STEPS = 16  # of a stored cost in one natural logarithm
-CODES = {letter: code for script in (LETTERS, ascii_uppercase) for code, letter in enumerate(script, BREAK + 1)}
+CODES = {
+    letter: code for script in (LETTERS, ascii_uppercase) for code, letter in enumerate(script, BREAK + 1)
+}
 
 
 class Language(NamedTuple):

@@ -50,7 +50,9 @@ def grammar_of(field: Field, recogniser: Recogniser, alphabet: Alphabet = None) 
         recogniser.resolve("latin" if field.is_latin else "letters" if wanted[0].isalpha() else "digits")
         characters = tuple(one for one in known if one in set(wanted))
     aliases = {RAISED_POINT: "."} | _ALIASES.get(kind, {})
-    aliases = {sign: other for sign, other in aliases.items() if sign not in characters or other in characters}
+    aliases = {
+        sign: other for sign, other in aliases.items() if sign not in characters or other in characters
+    }
     if field.one_of or kind in ("inn", "snils"):
         steering = _LISTED if field.one_of else _CHECKED
     else:

@@ -9,7 +9,6 @@ from bukva.arrays import Bytes
 from bukva.forms.align import Aligned, Aligner
 from bukva.forms.blank import load_blanks
 from bukva.forms.codes import copy_code
-from bukva.forms.cut import cut_part, surroundings  # noqa: F401
 from bukva.forms.frame import whole
 from bukva.forms.marks import MarkedFields
 from bukva.forms.records import FieldReading, Scan, Sheet

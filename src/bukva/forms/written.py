@@ -42,7 +42,10 @@ class WrittenFields:
                 raise UsageError(said) from error
 
     def read(self, page: StraightPage, fields: Sequence[Field]) -> dict[str, FieldReading]:
-        places = [Place(self._region(page, field), self.grammars[field.name], field.min_confidence) for field in fields]
+        places = [
+            Place(self._region(page, field), self.grammars[field.name], field.min_confidence)
+            for field in fields
+        ]
         readings = {}
         for field, one in zip(fields, read_places(self.recogniser, places), strict=True):
             reason = (_misplaced(page, field, one) if one.reason in ("", UNSURE) else "") or one.reason
@@ -85,7 +88,9 @@ def _printed_words(region: Region, page: StraightPage, field: Field) -> Bytes | 
     clear = region.like(rims) == 0
     if np.count_nonzero(words * clear) < FINE:
         return None
-    return np.asarray(cv2.dilate(cv2.convertScaleAbs(words * clear, alpha=1.6), np.ones((5, 5), np.uint8)) * clear, np.uint8)
+    return np.asarray(
+        cv2.dilate(cv2.convertScaleAbs(words * clear, alpha=1.6), np.ones((5, 5), np.uint8)) * clear, np.uint8
+    )
 
 
 def _misplaced(page: StraightPage, field: Field, written: Written) -> str:

@@ -17,13 +17,25 @@ class Target(NamedTuple):
 
     outputs: Ints
     spans: Ints | None = None  # (outputs, 2): the first and last step at which each may stand, if known
+    groups: Ints | None = (
+        None  # for each output, the one that it counts as, where the string does not tell them apart
+    )
 
 
 def ctc_loss(probabilities: Floats, target: Target) -> float:
     """Minus the logarithm of the string's probability. `probabilities`, a softmax's (steps, outputs), become
     the loss's derivatives by its net inputs. A string that cannot fit has no loss and teaches nothing."""
-    spans = np.tile((0, len(probabilities)), (len(target.outputs), 1)) if target.spans is None else target.spans
-    return _forward_backward(probabilities, target.outputs, spans)
+    spans = (
+        np.tile((0, len(probabilities)), (len(target.outputs), 1)) if target.spans is None else target.spans
+    )
+    if target.groups is None:
+        return _forward_backward(probabilities, target.outputs, spans)
+    grouped = probabilities @ np.eye(len(target.groups), dtype=probabilities.dtype)[target.groups]
+    slopes = grouped.copy()
+    loss = _forward_backward(slopes, target.groups[target.outputs], spans)
+    probabilities *= (slopes / (grouped + _LEAST))[:, target.groups]
+    probabilities[np.abs(probabilities) < _NEGLIGIBLE] = 0
+    return loss
 
 
 @kernel

@@ -34,7 +34,9 @@ class Descent:
                 mean *= _MOMENTUM
                 mean += slope + 1e-20  # a dead neuron's momentum would decay into subnormal numbers
                 weights *= keep
-                weights -= rate * _ADAM_SIZE * max(weights.shape) ** 0.5 * _orthogonal(slope + _MOMENTUM * mean)
+                weights -= (
+                    rate * _ADAM_SIZE * max(weights.shape) ** 0.5 * _orthogonal(slope + _MOMENTUM * mean)
+                )
 
         list(map_ordered(update, range(len(slopes))))
 

@@ -67,7 +67,9 @@ class LineNetwork:
     def initialise(self, seed: int = 0, dtype: type = np.float32) -> Self:
         rng = np.random.default_rng(seed)
         gains = [0.3 if self._is_added(k) else 2**0.5 for k in range(len(self.layers) - 1)] + [0.3]
-        weights = [rng.normal(0, gain / n**0.5, (n, m)) for gain, (n, m) in zip(gains, self.shapes, strict=True)]
+        weights = [
+            rng.normal(0, gain / n**0.5, (n, m)) for gain, (n, m) in zip(gains, self.shapes, strict=True)
+        ]
         for layer in weights:
             layer[-1] = 0
         weights[-1][-1, 0] = math.log(4 * self.layers[-1].neurons)  # most steps hold nothing

@@ -15,12 +15,12 @@ from safetensors import SafetensorError, safe_open
 from bukva.datasets.lines.outputs import OUTPUTS
 from bukva.errors import InputError, cause_of
 from bukva.imaging.strip import HEIGHT
-from bukva.learn.line_network import Layer, LineNetwork
-from bukva.messages import Message
-from bukva.model.lines import LineModel
 from bukva.learn.committee import Committee, Member, Polynomials
+from bukva.learn.line_network import Layer, LineNetwork
 from bukva.learn.perceptron import Perceptron
 from bukva.learn.polynomial import Terms
+from bukva.messages import Message
+from bukva.model.lines import LineModel
 from bukva.model.model import Checkpoint, Model
 from bukva.model.recipe import Network, Recipe
 from bukva.runtime.files import FilePath, atomic_path
@@ -63,7 +63,9 @@ def write_model(model: Model, path: FilePath) -> None:
         tensors |= {f"{number}.{name}": np.ascontiguousarray(array) for name, array in arrays.items()}
     details = _Details(model.others, model.temperature, model.cyrillic, model.curve)
     if lines := model.lines:
-        details.lines = _LineDetails(lines.network.layers, lines.outputs, lines.temperature, lines.min_confidence)
+        details.lines = _LineDetails(
+            lines.network.layers, lines.outputs, lines.temperature, lines.min_confidence
+        )
         tensors |= {f"lines.{k}": layer for k, layer in enumerate(lines.network.weights_)}
     parts = {"recipe": model.recipe, "alphabet": model.labels, "details": details}
     metadata = {name: msgspec.json.encode(part).decode() for name, part in parts.items()}
@@ -99,9 +101,7 @@ def read_model(path: Path) -> Model:
             if metadata.get("format") != "bukva":
                 raise InputError(path, Message("lines.not_a_model"))
             if (version := int(metadata["format_version"])) > FORMAT_VERSION:
-                raise InputError(
-                    path, Message("lines.newer_model", version=version)
-                )
+                raise InputError(path, Message("lines.newer_model", version=version))
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if metadata["checksum"] != _checksum(metadata, tensors):
             raise ValueError(Message("lines.model_checksum"))

@@ -24,6 +24,9 @@ class LineModel:
         """The probability of each output at each step of each strip."""
 
         def ribbon(some: slice) -> list[Floats]:
-            return [np.asarray(soften(net, self.temperature)) for net in self.network.decision_function(strips[some])]
+            return [
+                np.asarray(soften(net, self.temperature))
+                for net in self.network.decision_function(strips[some])
+            ]
 
         return [scores for part in map_ordered(ribbon, self.network.ribbons(strips)) for scores in part]

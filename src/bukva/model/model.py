@@ -18,8 +18,9 @@ from bukva.imaging.glyph import fit_ink
 from bukva.imaging.glyphs import Glyphs
 from bukva.learn.committee import Committee
 from bukva.messages import Message
-from bukva.model.decision import Classification, Pooling, pooling
+from bukva.model.decision import Classification
 from bukva.model.lines import LineModel
+from bukva.model.pooling import Pooling, pooling
 from bukva.model.recipe import Recipe
 from bukva.model.scoring import Scorer
 from bukva.resources import BUNDLED_MODEL
@@ -51,7 +52,9 @@ class Model:
     cyrillic: bool = False  # whether Latin look-alikes in an alphabet stand for its Cyrillic labels
     curve: tuple[Checkpoint, ...] = ()
     memory: NDArray[np.int8] | None = None  # features of past samples, which adapting rehearses
-    lines: LineModel | None = None  # without it, the bundled one finds the characters for the committee to read
+    lines: LineModel | None = (
+        None  # without it, the bundled one finds the characters for the committee to read
+    )
     _poolings: dict[object, Pooling] = field(default_factory=dict, init=False)
 
     @staticmethod
@@ -116,7 +119,7 @@ class Model:
         pictures = images if isinstance(images, np.ndarray) else list(images)
 
         def read(start: int) -> tuple[Ints, Floats]:
-            boxes, scores = self._find(pictures[start : start + _CHUNK])
+            boxes, scores = self._find(pictures[start : start + _CHUNK], labels)
             return boxes, scores @ matrix  # here, or BLAS would wake threads that then spin beside ours
 
         if len(pictures) == 0:
@@ -128,12 +131,14 @@ class Model:
             boxes, pooled = map(np.concatenate, zip(*parts, strict=True))
         return Classification(labels, pooled, threshold, boxes)
 
-    def score_ink(self, glyphs: Sequence[Bytes]) -> Floats:
+    def score_ink(self, glyphs: Sequence[Bytes], alphabet: Alphabet = None) -> Floats:
         """The probability of each of `outputs` for cleaned ink (0 paper, 255 ink), (count, outputs)."""
 
         def score(start: int) -> Floats:
             fitted = [fit_ink(ink, self.scorer.side) for ink in glyphs[start : start + _CHUNK]]
-            return self.scorer.score(Glyphs.pack(fitted))
+            return self.scorer.score(
+                Glyphs.pack(fitted), None if alphabet is None else self.resolve(alphabet)
+            )
 
         return np.concatenate(list(map_ordered(score, range(0, len(glyphs) or 1, _CHUNK))))
 
@@ -144,17 +149,19 @@ class Model:
         labels, matrix, _ = self._pooling(alphabet)
         return Classification(labels, scores @ matrix, self._threshold(min_confidence))
 
-    def _find(self, images: Sequence[Source] | NDArray[Any]) -> tuple[Ints, Floats]:
+    def _find(self, images: Sequence[Source] | NDArray[Any], labels: tuple[str, ...]) -> tuple[Ints, Floats]:
         if isinstance(images, np.ndarray) and images.ndim == 3 and images.dtype == np.uint8 and images.size:
-            return self.scorer.find(images)[1:]
-        return self.scorer.find([image if _is_grey(image) else load_page(image).grey for image in images])[1:]
+            return self.scorer.find(images, labels)[1:]
+        return self.scorer.find(
+            [image if _is_grey(image) else load_page(image).grey for image in images], labels
+        )[1:]
 
     def _pooling(self, alphabet: Alphabet) -> Pooling:
         key = alphabet if alphabet is None or isinstance(alphabet, str) else tuple(alphabet)
         if (known := self._poolings.get(key)) is None:
             if len(self._poolings) > 1000:  # a server's users may ask for any number of alphabets
                 self._poolings.clear()
-            labels = select(key, self.labels, "the model", cyrillic=self.cyrillic)
+            labels = select(key, self.labels, Message("alphabet.model"), cyrillic=self.cyrillic)
             known = self._poolings[key] = pooling(self.outputs, labels)
         return known
 

@@ -18,14 +18,19 @@ def character_boxes(strip: Floats, middles: Floats) -> Floats:
         # A rule darkens nearly all of its row; writing leaves gaps.
         level = np.float32(0)
         for start in range(0, width, 16):
-            level += strip[y, max(0, min(start, width - 16)) : start + 16].min() / np.float32((width + 15) // 16)
+            level += strip[y, max(0, min(start, width - 16)) : start + 16].min() / np.float32(
+                (width + 15) // 16
+            )
         for x in range(width):
             ink[y, x] = max(strip[y, x] - np.float32(1.5) * max(level, np.float32(0)), np.float32(0))
             columns[x] += ink[y, x]
     boxes, start = np.empty((len(middles), 4)), 0
     for k in range(len(middles)):
         middle = min(int(middles[k]), width - 1)
-        start, stop = min(max(start, middle - int(_REACH * height)), middle), min(width, middle + int(_REACH * height))
+        start, stop = (
+            min(max(start, middle - int(_REACH * height)), middle),
+            min(width, middle + int(_REACH * height)),
+        )
         if k + 1 < len(middles):
             apart, least = max(middles[k + 1] - middles[k], 1.0), np.inf
             for x in range(middle + 1, max(min(stop, int(middles[k + 1])), middle + 1) + 1):
@@ -36,7 +41,12 @@ def character_boxes(strip: Floats, middles: Floats) -> Floats:
         for y in range(height):
             for x in range(start, stop):
                 if ink[y, x] >= _INK * darkest:
-                    left, top, right, bottom = min(left, x), min(top, y), max(right, x + 1), max(bottom, y + 1)
+                    left, top, right, bottom = (
+                        min(left, x),
+                        min(top, y),
+                        max(right, x + 1),
+                        max(bottom, y + 1),
+                    )
         boxes[k, 0], boxes[k, 1], boxes[k, 2], boxes[k, 3] = left, top, right - left, bottom - top
         start = stop
     return boxes

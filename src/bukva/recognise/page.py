@@ -48,8 +48,16 @@ class PageReader:
             return Reading("", 0.0, True, (), layout=fallback)
         is_crop = max(grey.shape) <= CROP
         # The pieces of one character, or a pair of digits, read well in too many ways.
-        reading = self._any_way_up(page) if len(page.characters) > (3 * FEW if is_crop else 2) else self._upright(page)
-        if self.layout == "auto" and reading.layout == "text" and len(page.characters) <= (3 * FEW if is_crop else FEW):
+        reading = (
+            self._any_way_up(page)
+            if len(page.characters) > (3 * FEW if is_crop else 2)
+            else self._upright(page)
+        )
+        if (
+            self.layout == "auto"
+            and reading.layout == "text"
+            and len(page.characters) <= (3 * FEW if is_crop else FEW)
+        ):
             reading = self._as_one_glyph(grey, reading) or reading
         if reading.doubtful and not is_crop and _merit(reading) <= 0 and is_blank(page.level.source):
             return Reading("", 1.0, False, (), layout=fallback)
@@ -60,9 +68,13 @@ class PageReader:
         readings: dict[int, Reading] = {}
         for turns in (0, 2) if one_line else (1, 3, 0, 2) if page.is_sideways() else (0, 2, 1, 3):
             reading = readings[turns] = self._upright(Survey.of(page.level.turned(turns)) if turns else page)
-            if reading.confidence > CONVINCING and _merit(reading) > max(FEW * (turns > 0), len(page.characters) / 2):
+            if reading.confidence > CONVINCING and _merit(reading) > max(
+                FEW * (turns > 0), len(page.characters) / 2
+            ):
                 break
-            if len(readings) == 2 and max(map(_merit, readings.values())) > (2 * LEGIBLE - 1) * max(len(page.characters), 20):
+            if len(readings) == 2 and max(map(_merit, readings.values())) > (2 * LEGIBLE - 1) * max(
+                len(page.characters), 20
+            ):
                 break
         return readings[max(readings, key=lambda turns: _merit(readings[turns]) + UPRIGHT * (turns == 0))]
 
@@ -70,10 +82,18 @@ class PageReader:
         grammar, tables = self.recogniser.grammar(self.alphabet), []
         if self.layout != "text":
             found = find_regions(page.level.ink)
-            if self.layout != "table" and found.rows and ((fit := page.fit(found.rows)).is_grid or self.layout == "grid"):
+            if (
+                self.layout != "table"
+                and found.rows
+                and ((fit := page.fit(found.rows)).is_grid or self.layout == "grid")
+            ):
                 reading = _reading(self._grid(page, found.rows, grammar), "grid")
                 return reading if fit.is_whole else replace(reading, doubtful=True)
-            tables = [table for table in found.tables if self.layout == "table" or (self.layout == "auto" and table.is_evident)]
+            tables = [
+                table
+                for table in found.tables
+                if self.layout == "table" or (self.layout == "auto" and table.is_evident)
+            ]
         if tables:
             return self._with_tables(page, tables, grammar)
         reading = _reading([row for _, row in self._lines(page, grammar)], "text")
@@ -85,7 +105,8 @@ class PageReader:
     def _lines(self, page: Survey, grammar: Grammar) -> list[tuple[float, Row]]:
         """Each line, with how far down the page it is."""
         lines = page.lines()
-        seen = iter(self.recogniser.see([region for line in lines for region in line]))
+        regions = [region for line in lines for region in line]
+        seen = iter(self.recogniser.see(regions, [grammar] * len(regions)))
         rows = []
         for line in lines:
             row: Row = []
@@ -101,13 +122,27 @@ class PageReader:
     def _grid(self, page: Survey, rows: list[Floats], grammar: Grammar) -> list[Row]:
         """One character a cell, and a space for an empty one."""
         marks = "".join(mark for mark in MARKS if mark in grammar.characters)
-        in_cells = self.recogniser.grammar([one for one in grammar.characters if one.isalnum() or one in self.recogniser.model.labels or one in marks])
-        in_cells = replace(in_cells, aliases=tuple(pair for pair in in_cells.aliases if pair[0] in MARKS or pair[1] != " "))
-        seen = self.recogniser.with_page_prior(self.recogniser.see([Region.of_cells(page.level.grey, row) for row in rows]))
+        in_cells = self.recogniser.grammar(
+            [
+                one
+                for one in grammar.characters
+                if one.isalnum() or one in self.recogniser.model.labels or one in marks
+            ]
+        )
+        in_cells = replace(
+            in_cells, aliases=tuple(pair for pair in in_cells.aliases if pair[0] in MARKS or pair[1] != " ")
+        )
+        seen = self.recogniser.with_page_prior(
+            self.recogniser.see(
+                [Region.of_cells(page.level.grey, row) for row in rows], [in_cells] * len(rows)
+            )
+        )
         grid = []
         for cells, one in zip(rows, seen, strict=True):
             written, row = self.recogniser.read(one, in_cells), [_SPACE] * len(cells)
-            pairs = (pair for pair in zip(written.cells, written.characters, strict=True) if pair[1].text != " ")
+            pairs = (
+                pair for pair in zip(written.cells, written.characters, strict=True) if pair[1].text != " "
+            )
             for cell, together in groupby(pairs, key=lambda pair: pair[0]):
                 characters = [character for _, character in together]
                 best = max(characters, key=lambda character: (character.text.isalnum(), character.confidence))
@@ -130,16 +165,26 @@ class PageReader:
         parts.sort(key=lambda part: part[0])
         whole = _reading([list(characters) for _, _, characters in parts], "table")
         doubtful = whole.doubtful or any(table.doubtful for table in tables)
-        return replace(whole, text="\n".join(text for _, text, _ in parts), doubtful=doubtful, tables=tuple(tables))
+        return replace(
+            whole, text="\n".join(text for _, text, _ in parts), doubtful=doubtful, tables=tuple(tables)
+        )
 
     def _as_one_glyph(self, grey: Bytes, as_text: Reading) -> Reading | None:
         """The picture read as a single character, unless it reads better as text."""
         model = self.recogniser.model
-        written = [one for one in as_text.characters if one.text.isalnum() or one.text in set(model.labels) - set(MARKS)]
+        written = [
+            one
+            for one in as_text.characters
+            if one.text.isalnum() or one.text in set(model.labels) - set(MARKS)
+        ]
         if not written and max(grey.shape) > CROP:
             return None
         labels = [label for label in self.recogniser.resolve(self.alphabet) if label in model.labels]
-        whole = model.classify([grey], self.alphabet and labels, self.recogniser.min_confidence) if labels else None
+        whole = (
+            model.classify([grey], self.alphabet and labels, self.recogniser.min_confidence)
+            if labels
+            else None
+        )
         if whole is None or whole.boxes is None or whole.blank[0]:
             return None
         lone = whole.character(0, tuple(whole.boxes[0].tolist()))
@@ -149,7 +194,10 @@ class PageReader:
             sides = [one.box[0] + side for one in as_text.characters for side in (0, one.box[2])]
             spans_all = len(written) == 1 or 0.8 * np.ptp(sides) < lone.box[2] < 2.2 * lone.box[3]
             # The committee is too ready to take a pair for one character, so a sure pair wins.
-            if not spans_all or np.prod([one.confidence for one in as_text.characters]) > PAIR * lone.confidence:
+            if (
+                not spans_all
+                or np.prod([one.confidence for one in as_text.characters]) > PAIR * lone.confidence
+            ):
                 return None
         return _reading([[lone]], "glyph")
 
@@ -167,7 +215,9 @@ def _placed(row: Row, page: Survey) -> Row:
 
 def _merit(reading: Reading) -> float:
     """Sure characters less unsure ones; marks, 1 and I prove little, since any stroke makes one."""
-    return sum(2 * one.confidence - 1 for one in reading.characters if one.text.isalnum() and one.text not in "1I")
+    return sum(
+        2 * one.confidence - 1 for one in reading.characters if one.text.isalnum() and one.text not in "1I"
+    )
 
 
 def _reading(rows: list[Row], layout: str) -> Reading:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from bukva.alphabet import LATIN, Alphabet, select
-from bukva.arrays import Floats, Ints
+from bukva.alphabet import LATIN, Alphabet, select, to_cyrillic
+from bukva.arrays import Bytes, Floats, Ints
 from bukva.datasets.lines.outputs import OWN_SHAPE, RAISED_POINT, SIGNS
 from bukva.decode.decoder import Decoded, Lattice, decode
 from bukva.decode.grammar import Grammar
@@ -19,12 +19,12 @@ from bukva.model.lines import LineModel
 from bukva.model.model import Model
 from bukva.recognise import evidence
 from bukva.recognise.cutting import character_boxes
-from bukva.regions.region import ABOVE, BELOW, Region
+from bukva.regions.region import Region
 from bukva.results import Character
 
+FREE = False
 UNSURE = Message("written.unsure")
 _BARE = 0.08  # in a strip; a cell with nothing darker inside it is not worth reading
-_INSET = 0.07  # of a cell: its border, which the committee is not shown
 _EACH_KIND = 5  # letters, and digits, that a page is expected to have before it is seen
 _LEGIBLE = 0.8  # mean confidence; in a line with less, even the sure characters may be accidents
 
@@ -65,13 +65,17 @@ class Recogniser:
     @cached_property
     def known(self) -> tuple[str, ...]:
         """Every character that a line may be read as."""
-        own = (*(one for one in self.lines.outputs[3:] if one not in OWN_SHAPE), *LATIN) if self.model.lines else SIGNS
+        own = (
+            (*(one for one in self.lines.outputs[3:] if one not in OWN_SHAPE), *LATIN)
+            if self.model.lines
+            else SIGNS
+        )
         return tuple(dict.fromkeys((*self.model.labels, *own)))
 
     def resolve(self, alphabet: Alphabet) -> tuple[str, ...]:
         if alphabet is None:
             return self.known
-        return select(alphabet, self.known, Message("lines.the_model"), cyrillic=self.model.cyrillic)
+        return select(alphabet, self.known, Message("alphabet.model"), cyrillic=self.model.cyrillic)
 
     def grammar(self, alphabet: Alphabet = None) -> Grammar:
         """That of free text. A sign outside the alphabet is a space, so that 12,50 is never 1250."""
@@ -81,22 +85,33 @@ class Recogniser:
             aliases[RAISED_POINT] = "."
         return Grammar(allowed, aliases=tuple(aliases.items()))
 
-    def see(self, regions: Sequence[Region], stretch: float = 1.0) -> list[Seen]:
+    def see(self, regions: Sequence[Region], grammars: Sequence[Grammar], stretch: float = 1.0) -> list[Seen]:
         strips = [strip_of(region.grey, stretch) for region in regions]
-        steps = [self.lines.network.step * r.grey.shape[1] / s.shape[1] for r, s in zip(regions, strips, strict=True)]
+        steps = [
+            self.lines.network.step * r.grey.shape[1] / s.shape[1]
+            for r, s in zip(regions, strips, strict=True)
+        ]
         strips = list(map(self._inked_part, regions, strips))
         scores = self.lines.score(strips)
-        seen = [Seen(*parts, Lattice(self.lines.outputs, own), step) for *parts, own, step in zip(regions, strips, scores, steps, strict=True)]
+        seen = [
+            Seen(*parts, Lattice(self.lines.outputs, own), step)
+            for *parts, own, step in zip(regions, strips, scores, steps, strict=True)
+        ]
         for one in seen:
             if one.region.cells is not None:
                 evidence.part_by_cells(one.lattice.scores, _cell_steps(one))
-        return self._with_committee(seen)
+        return self._with_committee(seen, grammars)
 
     @staticmethod
     def with_page_prior(seen: list[Seen]) -> list[Seen]:
         """Favour, in place, digits on a page of digits and letters on a page of letters."""
-        kinds = [np.array([[o.isalpha(), o.isdigit()] for o in one.lattice.outputs], np.float32) for one in seen]
-        counts = sum(one.lattice.scores.sum(axis=0) @ own for one, own in zip(seen, kinds, strict=True)) + _EACH_KIND
+        kinds = [
+            np.array([[o.isalpha(), o.isdigit()] for o in one.lattice.outputs], np.float32) for one in seen
+        ]
+        counts = (
+            sum(one.lattice.scores.sum(axis=0) @ own for one, own in zip(seen, kinds, strict=True))
+            + _EACH_KIND
+        )
         weights = (2 * counts / np.sum(counts)).clip(0, 1) - 1
         for one, own in zip(seen, kinds, strict=True):
             scores = one.lattice.scores
@@ -120,7 +135,9 @@ class Recogniser:
         chances = [letter.confidence for letter in letters]
         legible = (sum(chances) + 2) / (len(chances) + 2) >= min(_LEGIBLE, least)
         characters = tuple(
-            Character(one.text, one.confidence, one.confidence < least or not legible, tuple(box), one.alternatives)
+            Character(
+                one.text, one.confidence, one.confidence < least or not legible, tuple(box), one.alternatives
+            )
             for one, box in zip(letters, boxes, strict=True)
         )
         cells = () if seen.region.cells is None else np.searchsorted(_borders(seen), steps, "right").tolist()
@@ -143,42 +160,71 @@ class Recogniser:
         zoom: Floats = np.array([seen.step / across, len(seen.region.grey) / HEIGHT] * 2)
         return boxes * zoom
 
-    def _with_committee(self, seen: list[Seen]) -> list[Seen]:
-        """The committee is asked about each cell; in free lines, only if it knows what the network does not."""
-        always = self.model.lines is None or any(label not in self.lines.outputs and label not in LATIN for label in self.model.labels)
-        asked, pictures = {}, []
-        for index, one in enumerate(seen):
-            if (one.region.cells is None and not always) or not len(steps := evidence.character_steps(one.lattice.scores)):
-                continue
-            height = len(one.region.grey)
-            if one.region.cells is None:
-                x, y, wide, high = self._boxes(one, steps).T
-                rim = 0.1 * high
-                edges = np.column_stack([x - rim / 2, y - rim, x + wide + rim / 2, y + high + rim])
-                borders = [(a + b + 1) // 2 for a, b in pairwise(steps.tolist())]
-            else:
-                cells = np.unique(np.searchsorted(_borders(one), steps, "right"))
-                left, right = (one.region.cells[cells] + np.diff(one.region.cells[cells]) * (_INSET, -_INSET)).T
-                top, bottom = np.array([ABOVE + _INSET, ABOVE + 1 - _INSET]) * height / (1 + ABOVE + BELOW)
-                edges = np.column_stack([left, 0 * left + top, right, 0 * left + bottom])
-                borders = _borders(one)[cells[1:] - 1].tolist()
-            asked[index] = slice(len(pictures), len(pictures) + len(edges)), borders
-            pictures += [evidence.glyph_picture(one.region.grey, *edge) for edge in edges.tolist()]
-        if pictures:
-            shares = self.model.classify(pictures).shares
-            for index, (glyphs, borders) in asked.items():
-                lattice = evidence.with_committee(seen[index].lattice, borders, shares[glyphs], self.model)
+    def _with_committee(self, seen: list[Seen], grammars: Sequence[Grammar]) -> list[Seen]:
+        asked: dict[tuple[str, ...], list[tuple[int, list[Bytes], list[int]]]] = {}
+        for index, (one, grammar) in enumerate(zip(seen, grammars, strict=True)):
+            wanted = one.region.cells is not None or self._needs_committee or FREE
+            if wanted and len(steps := evidence.character_steps(one.lattice.scores)):
+                labels = _glyph_alphabet(self.model.resolve(None), self.model.labels, grammar.characters)
+                asked.setdefault(labels, []).append((index, *self._glyphs(one, steps)))
+        for labels, lines in asked.items():
+            shares, start = (
+                self.model.classify([each for line in lines for each in line[1]], labels).shares,
+                0,
+            )
+            for index, pictures, borders in lines:
+                own, start = shares[start : start + len(pictures)], start + len(pictures)
+                lattice = evidence.with_committee(
+                    seen[index].lattice, borders, own, labels, self.model.lines is None
+                )
                 seen[index] = seen[index]._replace(lattice=lattice)
         return seen
+
+    @cached_property
+    def _needs_committee(self) -> bool:
+        """Whether it knows what the network does not."""
+        return self.model.lines is None or not set(self.model.labels) <= {*self.lines.outputs, *LATIN}
+
+    def _glyphs(self, seen: Seen, steps: Ints) -> tuple[list[Bytes], list[int]]:
+        """The picture of each character that stands at `steps`, and the steps that part them."""
+        if seen.region.cells is not None:
+            cells = np.unique(np.searchsorted(_borders(seen), steps, "right"))
+            return evidence.cell_pictures(seen.region, cells), _borders(seen)[cells[1:] - 1].tolist()
+        x, y, wide, high = self._boxes(seen, steps).T
+        rim = 0.1 * high
+        edges = np.column_stack([x - rim / 2, y - rim, x + wide + rim / 2, y + high + rim])
+        pictures = [evidence.glyph_picture(seen.region.grey, *edge) for edge in edges.tolist()]
+        return pictures, [(a + b + 1) // 2 for a, b in pairwise(steps.tolist())]
+
+
+@lru_cache(maxsize=64)
+def _glyph_alphabet(
+    usual: tuple[str, ...], labels: tuple[str, ...], allowed: tuple[str, ...]
+) -> tuple[str, ...]:
+    """The committee's labels among `allowed`, with a twin of both scripts only once."""
+    return (
+        tuple(
+            label
+            for label in labels
+            if label in allowed and (label in usual or to_cyrillic(label) not in allowed)
+        )
+        or usual
+    )
 
 
 def flagged(written: Written) -> Written:
     """`written` as a whole value: if that is unsure, so is at least its weakest character."""
     characters = written.characters
-    if written.reason != UNSURE or any(one.doubtful and one.text != " " for one in characters) or not characters:
+    if (
+        written.reason != UNSURE
+        or any(one.doubtful and one.text != " " for one in characters)
+        or not characters
+    ):
         return written
     weakest = min(characters, key=lambda one: (one.text == " ", one.confidence))
-    return written._replace(characters=tuple(replace(one, doubtful=True) if one is weakest else one for one in characters))
+    return written._replace(
+        characters=tuple(replace(one, doubtful=True) if one is weakest else one for one in characters)
+    )
 
 
 def _borders(seen: Seen) -> Ints:

@@ -39,7 +39,9 @@ class Region:
         usual, rights = float(np.median(heights)), lefts + widths
         gaps, margins = lefts[1:] - rights[:-1], _BESIDE * widths
         beside = (np.abs(gaps) < 2 * margins[1:]) & (np.abs(np.diff(tops)) < 0.3 * usual)
-        starts = np.append(lefts[0] - margins[0], np.where(beside, lefts[1:] - gaps / 2, lefts[1:] - margins[1:]))
+        starts = np.append(
+            lefts[0] - margins[0], np.where(beside, lefts[1:] - gaps / 2, lefts[1:] - margins[1:])
+        )
         stops = np.append(np.where(beside, starts[1:], rights[:-1] + margins[:-1]), rights[-1] + margins[-1])
         counts = np.maximum(np.rint(stops) - np.rint(starts), 1).astype(int)
         shifts = np.rint(starts) - (counts.cumsum() - counts)
@@ -57,7 +59,9 @@ class Region:
         x, y, width, height = boxes.T
         middles = (x + width / 2).astype(int).clip(0, len(self.xs) - 1)
         scales = self.scales[middles]
-        return np.column_stack([self.xs[middles] + x - middles, self.tops[middles] + y * scales, width, height * scales])
+        return np.column_stack(
+            [self.xs[middles] + x - middles, self.tops[middles] + y * scales, width, height * scales]
+        )
 
 
 @kernel
@@ -66,7 +70,12 @@ def _sample(page: Bytes, xs: Floats, tops: Floats, scales: Floats, rows: int) ->
     grey, last = np.empty((rows, len(xs)), np.uint8), len(page) - 1
     for row in range(rows):
         for column in range(len(xs)):
-            x, y = min(max(int(xs[column]), 0), page.shape[1] - 1), min(max(tops[column] + row * scales[column], 0), last)
+            x, y = (
+                min(max(int(xs[column]), 0), page.shape[1] - 1),
+                min(max(tops[column] + row * scales[column], 0), last),
+            )
             upper = int(y)
-            grey[row, column] = page[upper, x] + (y - upper) * (float(page[min(upper + 1, last), x]) - page[upper, x]) + 0.5
+            grey[row, column] = (
+                page[upper, x] + (y - upper) * (float(page[min(upper + 1, last), x]) - page[upper, x]) + 0.5
+            )
     return grey

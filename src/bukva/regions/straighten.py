@@ -8,8 +8,8 @@ import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.imaging.blobs import pen_width
-from bukva.imaging.sheet import Paper, paper_of
 from bukva.imaging.ink import page_ink, shrink
+from bukva.imaging.sheet import Paper, paper_of
 from bukva.runtime.compiled import kernel
 
 WORKING_PIXELS = 5e6  # a picture of four times this area is halved first; A4 at 300 dpi is left alone
@@ -41,7 +41,9 @@ class LevelPage:
         """The paper itself, in the frame of `ink`."""
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         size = self.ink.shape[::-1]
-        return np.asarray(cv2.warpPerspective(self.source, self.to_source, size, None, flags, cv2.BORDER_REPLICATE))
+        return np.asarray(
+            cv2.warpPerspective(self.source, self.to_source, size, None, flags, cv2.BORDER_REPLICATE)
+        )
 
     def turned(self, turns: int) -> "LevelPage":
         """The page after `turns` quarter turns anticlockwise."""
@@ -89,7 +91,10 @@ def level_page(picture: Bytes) -> LevelPage | None:
     size = (int(high[0] - low[0]), int(high[1] - low[1]))
     straight = cv2.warpPerspective(ink, to_ink, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     enlarged = _moved(np.full(2, (step - 1) / 2)) @ np.diag([step, step, 1.0])
-    light_ink = working[tuple(points[:500, ::-1].T.astype(int))].mean() > working[::5, ::5][ink[::5, ::5] <= 48].mean()
+    light_ink = (
+        working[tuple(points[:500, ::-1].T.astype(int))].mean()
+        > working[::5, ::5][ink[::5, ::5] <= 48].mean()
+    )
     to_picture, source = paper.matrix @ enlarged @ to_ink, ~working if light_ink else working
     return LevelPage(np.asarray(straight), pen, to_picture, (picture.shape[1], len(picture)), source, to_ink)
 

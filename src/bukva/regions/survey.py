@@ -67,7 +67,9 @@ class Survey:
     def fit(self, rows: list[Floats]) -> Fit:
         cells, boxes = np.vstack(rows), self.blobs.boxes[self.characters]
         high = float(np.median(cells[:, 3]))
-        boxes = boxes[boxes[:, 3] > min(0.25 * high, 0.7 * float(np.median(boxes[:, 3])) if len(boxes) else 0)]
+        boxes = boxes[
+            boxes[:, 3] > min(0.25 * high, 0.7 * float(np.median(boxes[:, 3])) if len(boxes) else 0)
+        ]
         homes = cell_at(cells, boxes[:, :2] + boxes[:, 2:] / 2)
         outside = int(np.count_nonzero((homes < 0) & (boxes[:, 3] > 0.25 * high)))
         boxes, homes = boxes[homes >= 0], homes[homes >= 0]

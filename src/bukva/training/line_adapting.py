@@ -48,7 +48,9 @@ def widened(model: LineModel, lines: Sequence[Line]) -> LineModel:
     return replace(model, network=LineNetwork(HEIGHT, layers).load([*hidden, last]), outputs=outputs)
 
 
-def adapt_lines(model: LineModel, lines: Sequence[Line], updates: int, seed: int, gently: float = 1.0) -> Iterator[float]:
+def adapt_lines(
+    model: LineModel, lines: Sequence[Line], updates: int, seed: int, gently: float = 1.0
+) -> Iterator[float]:
     """Train `model` in place, yielding each update's loss."""
     usual = float(np.mean([_width(line) for line in lines]))
     odds = _REHEARSED / (1 - _REHEARSED) * usual / _SIMULATED_WIDTH
@@ -57,7 +59,9 @@ def adapt_lines(model: LineModel, lines: Sequence[Line], updates: int, seed: int
     def source(rng: Random) -> Line:
         return simulated(rng) if rng.random() < odds / (1 + odds) else _varied(rng.choice(lines), rng)
 
-    return descend(model.network, model.outputs, source, Schedule(updates, _RIBBONS, _RATE * gently, seed=seed))
+    return descend(
+        model.network, model.outputs, source, Schedule(updates, _RIBBONS, _RATE * gently, seed=seed)
+    )
 
 
 def _width(line: Line) -> float:

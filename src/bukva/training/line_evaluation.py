@@ -55,8 +55,14 @@ class LineEvaluation:
         sure = [one for one in self.outcomes if not one.doubtful]
         rows = []
         for least in sorted({*THRESHOLDS, self.min_confidence}):
-            kept = sure if least == self.min_confidence else [one for one in self.outcomes if one.confidence >= least]
-            rows.append({"min_confidence": least, "rejected": 1 - len(kept) / self.count, "error": _wrong(kept)})
+            kept = (
+                sure
+                if least == self.min_confidence
+                else [one for one in self.outcomes if one.confidence >= least]
+            )
+            rows.append(
+                {"min_confidence": least, "rejected": 1 - len(kept) / self.count, "error": _wrong(kept)}
+            )
         return {
             "data": self.data,
             "count": self.count,

@@ -6,8 +6,8 @@ from string import ascii_letters
 import numpy as np
 
 from bukva.alphabet import DIGITS, LETTERS
-from bukva.arrays import Floats
-from bukva.datasets.lines.outputs import RAISED_POINT, SIGNS, output_of
+from bukva.arrays import Floats, Ints
+from bukva.datasets.lines.outputs import OWN_SHAPE, RAISED_POINT, SIGNS, output_of
 from bukva.datasets.lines.shapes import Bank, drawn
 from bukva.datasets.lines.simulator import Line
 from bukva.imaging.strip import strip_of
@@ -26,7 +26,19 @@ def lesson(line: Line, outputs: Sequence[str], step: int) -> tuple[Floats, Targe
     """The strip of `line` and its target. Known places speed learning, and let outputs be matched to cells."""
     numbers = np.array([outputs.index(output_of(character)) for character in line.text], np.int64)
     if line.spans is None:
-        return strip_of(line.grey), Target(numbers)
-    middles, reach = line.spans.mean(axis=1) / step, np.maximum(np.ptp(line.spans, axis=1) * _MIDDLE / step, 1.2)
+        return strip_of(line.grey), Target(numbers, groups=_groups(line, outputs))
+    middles, reach = (
+        line.spans.mean(axis=1) / step,
+        np.maximum(np.ptp(line.spans, axis=1) * _MIDDLE / step, 1.2),
+    )
     spans = np.column_stack([middles - reach + 0.5, middles + reach - 0.5])
     return strip_of(line.grey), Target(numbers, np.rint(spans - 0.25).astype(np.int64))
+
+
+def _groups(line: Line, outputs: Sequence[str]) -> Ints:
+    """A typed label does not say a letter's case, nor a number's decimal mark, nor how wide its gaps are."""
+    counts_as = {small: output_of(small.upper()) for small in OWN_SHAPE} | {RAISED_POINT: "."}
+    if not any(map(str.isalpha, line.text)):
+        counts_as |= {",": ".", " ": " " if " " in line.text else ""}
+    counts_as |= dict.fromkeys(line.ignored, "")
+    return np.array([outputs.index(counts_as.get(output, output)) for output in outputs])

@@ -17,8 +17,11 @@ from bukva.messages import Message
 from bukva.runtime.parallel import map_ordered
 from bukva.training.line_lessons import lesson
 
-_RIBBON_COLUMNS = 900  # of lines that one thread takes at a time
-_WARMING, _COOLING = 0.02, 0.7  # shares of the updates over which the rate rises from nothing, and falls to it
+RIBBON_COLUMNS = 900  # of lines that one thread takes at a time
+_WARMING, _COOLING = (
+    0.02,
+    0.7,
+)  # shares of the updates over which the rate rises from nothing, and falls to it
 _STEEPEST = 2.0  # times its usual length, past which a gradient is shortened
 
 
@@ -40,7 +43,7 @@ def descend(
 
     def slopes_of(update: int, ribbon: int) -> tuple[float, int, list[Floats]]:
         rng, lessons, columns = Random(f"{schedule.seed} {update} {ribbon}"), [], 0
-        while columns < _RIBBON_COLUMNS:
+        while columns < RIBBON_COLUMNS:
             lessons.append(lesson(source(rng), outputs, network.step))
             columns += lessons[-1][0].shape[1]
         strips, targets = zip(*lessons, strict=True)

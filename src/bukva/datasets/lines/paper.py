@@ -82,10 +82,16 @@ def faxed(darkness: Floats, ink: float, rng: Random) -> Bytes:
     """A black-and-white scan, thresholded or dithered, of a canvas whose writing is `ink` dark."""
     height, width = darkness.shape
     rows = rng.choice([height, height, height, height // 2, height * 2 // 3])
-    soft = cv2.resize(cv2.GaussianBlur(darkness, (0, 0), rng.uniform(0.4, 1.0)), (width, rows), interpolation=cv2.INTER_AREA)
+    soft = cv2.resize(
+        cv2.GaussianBlur(darkness, (0, 0), rng.uniform(0.4, 1.0)), (width, rows), interpolation=cv2.INTER_AREA
+    )
     noise = rng.choice([0.04, 0.04, 0.08, 0.14]) * grain((rows, width), rng)
     white = (soft + ink * noise < ink * rng.uniform(0.28, 0.6)).view(np.uint8) * np.uint8(255)
-    return to_height(np.asarray(cv2.GaussianBlur(cv2.resize(white, (width, height)), (0, 0), rng.uniform(0.4, 1.1)), np.uint8))
+    return to_height(
+        np.asarray(
+            cv2.GaussianBlur(cv2.resize(white, (width, height)), (0, 0), rng.uniform(0.4, 1.1)), np.uint8
+        )
+    )
 
 
 def photographed(darkness: Floats, ink: float, size: float, rng: Random) -> Bytes:
@@ -104,8 +110,12 @@ def photographed(darkness: Floats, ink: float, size: float, rng: Random) -> Byte
     grey += grain(grey.shape, rng) * (light * ink * rng.choice([0.0, 0.04, 0.1]) * rng.random())
     picture = np.asarray(grey.clip(0, 255), np.uint8)
     if rng.random() < 0.25:
-        packed = cv2.imencode(".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(35 if ink > 0.3 else 75, 92)))[1]
+        packed = cv2.imencode(
+            ".jpg", picture, (cv2.IMWRITE_JPEG_QUALITY, rng.randint(35 if ink > 0.3 else 75, 92))
+        )[1]
         picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE), np.uint8)
     if picture.shape != (HEIGHT, round(width / zoom)):
-        return np.asarray(cv2.resize(picture, (round(width / zoom), HEIGHT), interpolation=cv2.INTER_CUBIC), np.uint8)
+        return np.asarray(
+            cv2.resize(picture, (round(width / zoom), HEIGHT), interpolation=cv2.INTER_CUBIC), np.uint8
+        )
     return picture

@@ -42,8 +42,12 @@ def inscribe(canvas: Floats, segments: Floats, radius: float, nib: float, pressu
         force = 1 - pressure[0] * (0.5 + 0.5 * wave)
         own = radius * (1 + nib * (down * down / square - 0.5)) * (0.7 + 0.3 * force)
         force, reach = force * min(1.0, 2 * own), max(own, 0.5) + 0.5  # a hairline is pale, not thinner
-        for py in range(max(0, int(min(y, y + down) - reach + 1)), min(height, int(max(y, y + down) + reach) + 1)):
-            for px in range(max(0, int(min(x, x + across) - reach + 1)), min(width, int(max(x, x + across) + reach) + 1)):
+        for py in range(
+            max(0, int(min(y, y + down) - reach + 1)), min(height, int(max(y, y + down) + reach) + 1)
+        ):
+            for px in range(
+                max(0, int(min(x, x + across) - reach + 1)), min(width, int(max(x, x + across) + reach) + 1)
+            ):
                 along = min(max(((px - x) * across + (py - y) * down) / square, 0.0), 1.0)
                 distance = math.sqrt((px - x - along * across) ** 2 + (py - y - along * down) ** 2)
                 canvas[py, px] = max(canvas[py, px], force * min(reach - distance, 1.0))
@@ -52,7 +56,10 @@ def inscribe(canvas: Floats, segments: Floats, radius: float, nib: float, pressu
 def stroke(start: tuple[float, float], end: tuple[float, float], sag: float = 0.0) -> Floats:
     """Segments from `start` to `end` that hang by `sag` in the middle."""
     along = np.linspace(0, 1, 7, dtype=np.float32)
-    xs, ys = start[0] + (end[0] - start[0]) * along, start[1] + (end[1] - start[1] + 4 * sag * (1 - along)) * along
+    xs, ys = (
+        start[0] + (end[0] - start[0]) * along,
+        start[1] + (end[1] - start[1] + 4 * sag * (1 - along)) * along,
+    )
     return np.column_stack([xs[:-1], ys[:-1], xs[1:], ys[1:]]).astype(np.float32)
 
 
@@ -65,7 +72,10 @@ def cancellation(bounds: Floats, rng: Random) -> Floats:
         return x + rng.gauss(0, 0.7), y + rng.gauss(0, 0.9)
 
     left, right, middle, kind = left - more, right + more, (top + bottom) / 2, rng.random()
-    rising, falling = stroke(near(left, bottom), near(right, top)), stroke(near(left, top), near(right, bottom))
+    rising, falling = (
+        stroke(near(left, bottom), near(right, top)),
+        stroke(near(left, top), near(right, bottom)),
+    )
     if kind < 0.45:
         return rising if kind < 0.33 else falling
     if kind < 0.62:
@@ -73,6 +83,14 @@ def cancellation(bounds: Floats, rng: Random) -> Floats:
     if kind < 0.72:
         return np.vstack([stroke(near(left, y), near(right, y)) for y in (middle - 1, middle + 1)])
     turns = rng.randint(5, 14)
-    points = [near(*(((left, right)[k % 2], top + (bottom - top) * k / turns) if kind < 0.86 else
-                     (left + (right - left) * k / turns, (top, bottom)[k % 2]))) for k in range(turns + 1)]
+    points = [
+        near(
+            *(
+                ((left, right)[k % 2], top + (bottom - top) * k / turns)
+                if kind < 0.86
+                else (left + (right - left) * k / turns, (top, bottom)[k % 2])
+            )
+        )
+        for k in range(turns + 1)
+    ]
     return np.hstack([points[:-1], points[1:]]).astype(np.float32)

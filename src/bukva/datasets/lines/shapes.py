@@ -75,7 +75,10 @@ def segments_of(lines: Sequence[Floats]) -> Floats:
 
 def drawn(characters: Iterable[str], each: int, rng: np.random.Generator) -> Bank:
     """Shapes from the project's pen paths."""
-    return {one: [segments_of(pen_path(one, rng, haste=rng.uniform(0.5, 1.5))) for _ in range(each)] for one in characters}
+    return {
+        one: [segments_of(pen_path(one, rng, haste=rng.uniform(0.5, 1.5))) for _ in range(each)]
+        for one in characters
+    }
 
 
 def traced(glyphs: Iterable[Bytes], characters: Iterable[str]) -> Bank:
@@ -89,7 +92,10 @@ def traced(glyphs: Iterable[Bytes], characters: Iterable[str]) -> Bank:
 
 def borrowed(bank: Bank, lenders: dict[str, str]) -> Bank:
     """Each character of `lenders` written with the shapes of another, at its own size."""
-    return {own: [fitted(shape, *extent_of(own)) for shape in bank.get(lender, ())] for own, lender in lenders.items()}
+    return {
+        own: [fitted(shape, *extent_of(own)) for shape in bank.get(lender, ())]
+        for own, lender in lenders.items()
+    }
 
 
 def from_fonts(faces: Iterable[Typeface], characters: str) -> Bank:
@@ -100,5 +106,7 @@ def from_fonts(faces: Iterable[Typeface], characters: str) -> Bank:
         for character in characters:
             if (glyph := face.glyph(character)) and glyph.ink.any() and len(shape := trace(glyph.ink)):
                 scale = (BASE - WAIST) / (waist - 2) if character.islower() else BASE / (CAPITAL - 2)
-                bank[character].append((shape + np.float32([0, glyph.top + 1] * 2)) * scale + np.float32([0, BASE] * 2))
+                bank[character].append(
+                    (shape + np.float32([0, glyph.top + 1] * 2)) * scale + np.float32([0, BASE] * 2)
+                )
     return bank

@@ -28,6 +28,7 @@ class Line(NamedTuple):
     grey: Bytes
     text: str
     spans: Floats | None = None
+    ignored: str = ""  # signs that may be written in it though its text lacks them
 
 
 class _Setting(NamedTuple):
@@ -58,7 +59,9 @@ class Simulator:
                 text = CANCELLED * rng.randint(1, 3)
         face = rng.choice(self.typefaces) if rng.random() < _PRINTED else None
         short_number = len(text) < 8 and _is_number(text)
-        place = rng.choices([self._in_cells, self._in_box, self._on_line], [27, 47, 26] if short_number else [33, 10, 57])
+        place = rng.choices(
+            [self._in_cells, self._in_box, self._on_line], [27, 47, 26] if short_number else [33, 10, 57]
+        )
         setting = place[0](text, face, rng)
         fax = rng.random() < 0.12 and setting.size > 16
         zoom = 2 if fax else 1
@@ -74,16 +77,26 @@ class Simulator:
             paper.specks(written, rng)
         for ruler in setting.rules:
             ruler.draw(ruled, tilt)
-        ink = rng.uniform(0.5, 0.95) if fax or rng.random() < 0.65 else rng.uniform(0.33, 0.8) ** 2 / body**0.5
+        ink = (
+            rng.uniform(0.5, 0.95) if fax or rng.random() < 0.65 else rng.uniform(0.33, 0.8) ** 2 / body**0.5
+        )
         rules = min(rng.choice([rng.uniform(0.1, 1.0), ink * rng.uniform(0.2, 1.3)]), 3 * ink * body, 0.95)
         light = (1 - ink * written) * (1 - rules * ruled) * (1 - self._background(shape, ink * body, rng))
         detail = setting.size * (1 if _is_number(text) else 0.8 if text.isupper() else 0.6)
-        grey = paper.faxed(1 - light, ink * body, rng) if fax else paper.photographed(1 - light, ink * body, detail, rng)
+        grey = (
+            paper.faxed(1 - light, ink * body, rng)
+            if fax
+            else paper.photographed(1 - light, ink * body, detail, rng)
+        )
         spans = (np.array(setting.writing.spans).reshape(-1, 2) * matrix[0, 0] + matrix[0, 2]) / zoom
         return Line(grey, "".join(setting.writing.characters), spans)
 
     def _write(self, text: str, face: Typeface | None, rng: Random, pitch: float = 0.0) -> Writing:
-        return printed(text, face, rng, pitch) if face else Hand(self.shapes, rng, pitch, _is_number(text)).write(text)
+        return (
+            printed(text, face, rng, pitch)
+            if face
+            else Hand(self.shapes, rng, pitch, _is_number(text)).write(text)
+        )
 
     def _in_cells(self, text: str, face: Typeface | None, rng: Random) -> _Setting:
         high = rng.uniform(27, 34) if rng.random() < 0.85 else rng.uniform(34, 40)
@@ -91,7 +104,12 @@ class Simulator:
         pitch, size = high * rng.uniform(0.62, 1.15), high * rng.triangular(0.4, 1.0, 0.68)
         writing = self._write(text[:9].strip(), face, rng, pitch * BASE / size)
         before, gap = rng.choice([0] * 9 + [1]), rng.choice([0, 0, rng.uniform(0.06, 0.2) * pitch])
-        count = before + int(writing.width * size / BASE / pitch + 0.8) + rng.choice([0, 0, 1, 1]) + 2 * (not text)
+        count = (
+            before
+            + int(writing.width * size / BASE / pitch + 0.8)
+            + rng.choice([0, 0, 1, 1])
+            + 2 * (not text)
+        )
         left, ruler, comb = rng.uniform(0, 9), Ruler(rng, 0.6), rng.random() < 0.12
         right = left + count * pitch
         if gap:
@@ -107,10 +125,15 @@ class Simulator:
         baseline = top + (high + size) / 2 + rng.triangular(-0.4, 0.6, 0.1) * (high - size + 3)
         rules = [ruler] * (rng.random() < 0.92)
         width = max(right + rng.uniform(0, 9), 16)
-        return _Setting(writing, size, left + before * pitch, baseline, width, 0, rules, high * rng.uniform(1.0, 1.3))
+        return _Setting(
+            writing, size, left + before * pitch, baseline, width, 0, rules, high * rng.uniform(1.0, 1.3)
+        )
 
     def _in_box(self, text: str, face: Typeface | None, rng: Random) -> _Setting:
-        writing, size = self._write(text, face, rng), rng.triangular(12, 32, 20) if _is_number(text) else rng.triangular(15, 30, 22)
+        writing, size = (
+            self._write(text, face, rng),
+            rng.triangular(12, 32, 20) if _is_number(text) else rng.triangular(15, 30, 22),
+        )
         length = writing.width * size / BASE
         room = rng.uniform(0, 24) + max(0, rng.uniform(30, 75) - length)
         width, ruler = max(length + room, 16), Ruler(rng, 0.92)
@@ -120,17 +143,35 @@ class Simulator:
             ruler.line(x, 0, x + rng.gauss(0, 0.7), HEIGHT)
         baseline = (HEIGHT + size) / 2 + rng.triangular(-0.58, 0.58) * (HEIGHT - size)
         tilt = rng.gauss(-0.5, 2.5) / max(length, 35)
-        return _Setting(writing, size, room * rng.triangular(0, 1, 0.35), baseline, width, tilt, [ruler], rng.uniform(36, 46))
+        return _Setting(
+            writing,
+            size,
+            room * rng.triangular(0, 1, 0.35),
+            baseline,
+            width,
+            tilt,
+            [ruler],
+            rng.uniform(36, 46),
+        )
 
     def _on_line(self, text: str, face: Typeface | None, rng: Random) -> _Setting:
         tight = rng.random() < (0.55 if _is_number(text) else 0.12)
-        writing, size = self._write(text, face, rng), rng.uniform(22, 35) if tight else rng.triangular(17, 29, 23)
+        writing, size = (
+            self._write(text, face, rng),
+            rng.uniform(22, 35) if tight else rng.triangular(17, 29, 23),
+        )
         left, length = rng.uniform(1, 14), writing.width * size / BASE
         width = max(left + length + rng.uniform(1, 14), 24 if text else 60)
-        baseline, ruler, kind = (HEIGHT + size) / 2 + rng.gauss(0, 1.2 if tight else 2), Ruler(rng, 0.55), rng.random()
+        baseline, ruler, kind = (
+            (HEIGHT + size) / 2 + rng.gauss(0, 1.2 if tight else 2),
+            Ruler(rng, 0.55),
+            rng.random(),
+        )
         under = baseline + rng.triangular(-2.5, 7, 1)
         if kind < 0.5:
-            for y in (under, under - size * rng.uniform(1.1, 1.8), under + rng.uniform(2, 8))[: rng.choice([1, 1, 2, 3])]:
+            for y in (under, under - size * rng.uniform(1.1, 1.8), under + rng.uniform(2, 8))[
+                : rng.choice([1, 1, 2, 3])
+            ]:
                 ruler.line(0, y, width, y)
             if rng.random() < 0.2:
                 x = rng.choice([left - rng.uniform(0, 9), left + length + rng.uniform(-5, 9)])
@@ -147,10 +188,16 @@ class Simulator:
 
     def _add_neighbours(self, canvas: Floats, setting: _Setting, face: Typeface | None, rng: Random) -> None:
         """The tails and tops of the lines above and below."""
-        other = self._write(self.texts.any(rng), face or (rng.choice(self.typefaces) if rng.random() < 0.3 else None), rng)
+        other = self._write(
+            self.texts.any(rng), face or (rng.choice(self.typefaces) if rng.random() < 0.3 else None), rng
+        )
         baseline = setting.baseline + rng.choice([-1, 1]) * max(setting.leading, 1.3 * setting.size)
         # No more than a third of it shows, or it would be the line to read.
-        baseline = min(baseline, setting.size / 3) if baseline < setting.baseline else max(baseline, HEIGHT + setting.size * 2 / 3)
+        baseline = (
+            min(baseline, setting.size / 3)
+            if baseline < setting.baseline
+            else max(baseline, HEIGHT + setting.size * 2 / 3)
+        )
         moved = setting._replace(writing=other, baseline=baseline, left=rng.uniform(-20, setting.width / 2))
         other.ink(canvas, _placing(moved, 0, len(canvas) // HEIGHT))
 
@@ -161,8 +208,12 @@ class Simulator:
             return paper.pattern(shape, rng) * np.float32(ink * rng.uniform(0.08, 0.4))
         if kind < 0.22:
             zoom, size = shape[0] // HEIGHT, rng.uniform(9, 26)
-            other = self._write(self.texts.any(rng), rng.choice(self.typefaces) if rng.random() < 0.5 else None, rng)
-            ghost = _Setting(other, size, rng.uniform(-20, shape[1] / zoom / 2), rng.uniform(10, 45), 0, 0, [], 0)
+            other = self._write(
+                self.texts.any(rng), rng.choice(self.typefaces) if rng.random() < 0.5 else None, rng
+            )
+            ghost = _Setting(
+                other, size, rng.uniform(-20, shape[1] / zoom / 2), rng.uniform(10, 45), 0, 0, [], 0
+            )
             other.ink(canvas, _placing(ghost, rng.gauss(0, 0.02), zoom))
             strength = ink * rng.uniform(0.05, 0.38 if kind < 0.2 else 0.15)
             blurred = cv2.GaussianBlur(canvas, (0, 0), zoom * rng.uniform(0.5, 1.5))

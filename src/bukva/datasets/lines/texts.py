@@ -86,10 +86,27 @@ def _phrase(rng: Random, words: Sequence[str], letters: str) -> str:
         word = _word(rng, words, letters)[: rng.choice([1, 2, 4, 9, 9, 9, 9])]
         word = word if not small else word.capitalize() if rng.random() < 0.3 else word.lower()
         if rng.random() < 0.27:
-            marked = ["{},", "{},", "{},", "{}.", "{}.", "{}.", "{}:", "{};", "{}!", "{}?", "{} -", '"{}"', "«{}»", "({})"]
+            marked = [
+                "{},",
+                "{},",
+                "{},",
+                "{}.",
+                "{}.",
+                "{}.",
+                "{}:",
+                "{};",
+                "{}!",
+                "{}?",
+                "{} -",
+                '"{}"',
+                "«{}»",
+                "({})",
+            ]
             word = rng.choice([*marked, "{}-" + word[::-1][:3], '{}",', "{}...", '"{}']).format(word)
         parts.append(word)
-    return "".join(part + ("" if part[-1] in ",.!:" and rng.random() < 0.2 else " ") for part in parts).strip()
+    return "".join(
+        part + ("" if part[-1] in ",.!:" and rng.random() < 0.2 else " ") for part in parts
+    ).strip()
 
 
 def _number(rng: Random) -> str:
@@ -99,7 +116,11 @@ def _number(rng: Random) -> str:
     if chance < 0.33:
         whole = whole[:3] + mark + _random(rng, DIGITS, 1, rng.choice([1, 2, 3]))
     elif chance < 0.45:
-        whole = whole[:3] + rng.choice([mark, mark, " ", ""]) + _random(rng, DIGITS, 3, 3)[: rng.randint(0, 3)].ljust(3, "0")
+        whole = (
+            whole[:3]
+            + rng.choice([mark, mark, " ", ""])
+            + _random(rng, DIGITS, 3, 3)[: rng.randint(0, 3)].ljust(3, "0")
+        )
     sign = rng.choices(["", "-", "+"], [88, 11, 1])[0]
     return sign + whole + rng.choices(["", ".", ".-", "-", "=", "%", ","], [90, 2, 2, 2, 1, 2, 1])[0]
 
@@ -113,7 +134,9 @@ def _date_or_phone(rng: Random) -> str:
         day, month = (str(rng.randint(1, most)).zfill(rng.choice([1, 2, 2])) for most in (31, 12))
         year = str(rng.randint(1930, 2040))[rng.choice([0, 2]) :] + rng.choice(["", "", "", "", "г.", " г"])
         return rng.choice("...../- :").join([day, month, year])
-    shape = rng.choice(["+7 (###) ##", "8(###)##", "###-##-##", "+7###", "## ## ##", "(####) #-#", "#) ###-#"])
+    shape = rng.choice(
+        ["+7 (###) ##", "8(###)##", "###-##-##", "+7###", "## ## ##", "(####) #-#", "#) ###-#"]
+    )
     return "".join(rng.choice(DIGITS) if one == "#" else one for one in shape)
 
 

@@ -12,7 +12,9 @@ _SIZE = 44  # pixels that a glyph is traced at
 def trace(ink: Bytes) -> Floats:
     """(n, 4) segments x, y, x, y along the middles of the strokes, in pixels of `ink`."""
     zoom = _SIZE / max(ink.shape)
-    sized = cv2.resize(np.pad(ink, 2), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+    sized = cv2.resize(
+        np.pad(ink, 2), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
+    )
     mask = np.pad(sized > 0.42 * sized.max(), 1).view(np.uint8)
     _thin(mask)
     segments: Floats = (_segments(mask) - 0.5) / np.float32(zoom) - 2
@@ -29,8 +31,18 @@ def _thin(mask: Bytes) -> None:
             for x in range(1, mask.shape[1] - 1):
                 if not old[y, x]:
                     continue
-                n, ne, e, se = old[y - 1, x] > 0, old[y - 1, x + 1] > 0, old[y, x + 1] > 0, old[y + 1, x + 1] > 0
-                s, sw, w, nw = old[y + 1, x] > 0, old[y + 1, x - 1] > 0, old[y, x - 1] > 0, old[y - 1, x - 1] > 0
+                n, ne, e, se = (
+                    old[y - 1, x] > 0,
+                    old[y - 1, x + 1] > 0,
+                    old[y, x + 1] > 0,
+                    old[y + 1, x + 1] > 0,
+                )
+                s, sw, w, nw = (
+                    old[y + 1, x] > 0,
+                    old[y + 1, x - 1] > 0,
+                    old[y, x - 1] > 0,
+                    old[y - 1, x - 1] > 0,
+                )
                 runs = int(not n and (ne or e)) + int(not e and (se or s))
                 runs += int(not s and (sw or w)) + int(not w and (nw or n))
                 one = int(nw or n) + int(ne or e) + int(se or s) + int(sw or w)

@@ -45,7 +45,9 @@ class Typeface:
     @staticmethod
     def _find(font: ImageFont.FreeTypeFont, character: str) -> Type | None:
         glyph = _render(font, character)
-        missing = character != " " and (not glyph.ink.any() or np.array_equal(glyph.ink, _render(font, _UNASSIGNED).ink))
+        missing = character != " " and (
+            not glyph.ink.any() or np.array_equal(glyph.ink, _render(font, _UNASSIGNED).ink)
+        )
         return None if missing else glyph
 
 

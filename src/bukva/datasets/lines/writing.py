@@ -43,9 +43,13 @@ class Hand:
         self.slant = rng.gauss(0.08, 0.14) if rng.random() < 0.75 else rng.uniform(0.1, 0.6)
         self.slant *= 0.6 if pitch else 1
         self.breadth = rng.lognormvariate(0.06, 0.24) if figures else rng.lognormvariate(-0.07, 0.17)
-        self.pen = min(rng.lognormvariate(-0.92 if figures else -1.0, 0.33), 0.85 if figures else 0.7)  # its radius
+        self.pen = min(
+            rng.lognormvariate(-0.92 if figures else -1.0, 0.33), 0.85 if figures else 0.7
+        )  # its radius
         self.waist = rng.uniform(1.5, 5.2)
-        self.gap = rng.choice([rng.uniform(-0.5 if figures else 0, 1.5), rng.uniform(0.8, 2.8), rng.uniform(1.0, 4.0)])
+        self.gap = rng.choice(
+            [rng.uniform(-0.5 if figures else 0, 1.5), rng.uniform(0.8, 2.8), rng.uniform(1.0, 4.0)]
+        )
         self.space = rng.uniform(2.0, 5.5) + 0.6 * max(self.gap, 0)
         self.joins = rng.choice([0, 0, 0.4, 0.9])  # share of small letters joined to the next
         self.hooks = rng.choice([0, 0.3, 0.8])  # share of the others that end in the start of a join
@@ -62,23 +66,33 @@ class Hand:
         for index, character in enumerate(text):
             if character == " ":
                 wide = rng.choice([1] * 11 + [2 if pitch else 3])
-                space = wide * (pitch or self.space * rng.uniform(0.8, 1.4) * (0.7 if before in ",.:;" else 1))
-                writing.note(" ", cell * pitch if pitch else x, (cell * pitch if pitch else x + self.gap) + space)
+                space = wide * (
+                    pitch or self.space * rng.uniform(0.8, 1.4) * (0.7 if before in ",.:;" else 1)
+                )
+                writing.note(
+                    " ", cell * pitch if pitch else x, (cell * pitch if pitch else x + self.gap) + space
+                )
                 x, cell, before = x + space, cell + wide, ""
                 continue
             shape, bounds = self._glyph(character)
             width = bounds[2] - bounds[0]
             if not pitch:
-                left = x + (max(self.gap, 0.6) if character in _SMALL_MARKS or before in _SMALL_MARKS else self.gap)
+                left = x + (
+                    max(self.gap, 0.6) if character in _SMALL_MARKS or before in _SMALL_MARKS else self.gap
+                )
                 left += rng.gauss(0, 0.45 * self.unruly) + 0.4 * (1.5 - width if width < 1.5 else 0)
-            elif character in ",." and before.isalnum() and rng.random() < 0.25:  # squeezed into the last cell
+            elif (
+                character in ",." and before.isalnum() and rng.random() < 0.25
+            ):  # squeezed into the last cell
                 left = max(x + 0.3, cell * pitch - rng.uniform(0.3, 2) - width)
             elif character == "-" and index == 0 and len(text) > 1 and rng.random() < 0.2:
                 shape[:, ::2] *= 0.5
                 bounds[::2] *= 0.5
                 left, width = rng.uniform(-0.5, 1), width / 2
             else:
-                left = (cell + 0.5) * pitch - width / 2 + self.drift + rng.gauss(0, 0.05 * pitch * self.unruly)
+                left = (
+                    (cell + 0.5) * pitch - width / 2 + self.drift + rng.gauss(0, 0.05 * pitch * self.unruly)
+                )
                 left, cell = max(left, x + 0.4) if before in _SMALL_MARKS else left, cell + 1
             moved = (left - bounds[0], rng.gauss(0, 0.4 * self.unruly) + self._raised(character))
             shape += np.float32(moved * 2)
@@ -103,7 +117,10 @@ class Hand:
         first = rng.choice([0, rng.randrange(len(writing.spans) - 1)])
         writing.characters[first:] = [one if one == " " else CANCELLED for one in writing.characters[first:]]
         ends = writing.spans[first][0] - 1, writing.width + 2
-        return [stroke(*((x, rng.uniform(-7, -3)) for x in ends), sag=rng.gauss(0, 0.4)) for _ in range(rng.choice([1, 1, 2]))]
+        return [
+            stroke(*((x, rng.uniform(-7, -3)) for x in ends), sag=rng.gauss(0, 0.4))
+            for _ in range(rng.choice([1, 1, 2]))
+        ]
 
     def _glyph(self, character: str) -> tuple[Floats, Floats]:
         rng, unruly = self.rng, self.unruly
@@ -116,12 +133,23 @@ class Hand:
             top, bottom = shape[:, 1::2].min(), shape[:, 1::2].max()
             size *= rng.uniform(9, 11.5 if bottom > BASE + 1 else 10.5) / (bottom - top)
             waist, drop = WAIST, (BASE - bottom) * size * rng.uniform(0.4, 1)
-        wide = size * self.breadth * rng.lognormvariate(0, 0.1 * unruly) * ((BASE - waist) / (BASE - WAIST)) ** 0.7
+        wide = (
+            size
+            * self.breadth
+            * rng.lognormvariate(0, 0.1 * unruly)
+            * ((BASE - waist) / (BASE - WAIST)) ** 0.7
+        )
         if self.pitch:
             wide = min(wide, self.pitch * rng.uniform(0.75, 1.05) / (float(np.ptp(shape[:, ::2])) + 0.1))
         care = unruly * (0.2 if named in _SMALL_MARKS else 0.65 if named.islower() else 1)
         waves = [
-            [rng.gauss(0, k), rng.gauss(0, k), rng.uniform(0, 6.3), rng.gauss(0, push * care), rng.gauss(0, push * care)]
+            [
+                rng.gauss(0, k),
+                rng.gauss(0, k),
+                rng.uniform(0, 6.3),
+                rng.gauss(0, push * care),
+                rng.gauss(0, push * care),
+            ]
             for k, push in ((0.25, 0.5), (0.6, 0.2))
         ]
         turn = rng.gauss(0, 0.06 * unruly)
@@ -150,7 +178,9 @@ class Hand:
             joins.append(stroke(start, _farthest(shape, -1, rng.uniform(-5, -2.5)), rng.uniform(0, 1.2)))
         elif digits and rng.random() < self.joins * (0.7 if character == "0" and before in "056" else 0.05):
             level = -8.5 * self.zeros if before in "0589" and rng.random() < 0.8 else -1
-            joins.append(stroke(_farthest(last, 1, level), _farthest(shape, -1, -9 * self.zeros), rng.uniform(0, 0.6)))
+            joins.append(
+                stroke(_farthest(last, 1, level), _farthest(shape, -1, -9 * self.zeros), rng.uniform(0, 0.6))
+            )
         if character.islower() and rng.random() < self.hooks * (1 - self.joins / 1.2):
             x, y = _farthest(shape, 1, -0.5)
             joins.append(stroke((x, y), (x + rng.uniform(0.6, 2.2), y - rng.uniform(0.3, 2)), 0.3))
@@ -170,10 +200,19 @@ class Hand:
         points = segments.reshape(-1, 2).astype(np.float64)
         points[:, 0] -= self.slant * (points[:, 1] + BASE / 2)
         if not self.pitch:
-            points[:, 1] += rng.uniform(0, 0.7) * self.unruly * np.sin(points[:, 0] * rng.uniform(0.03, 0.15) + rng.uniform(0, 6))
+            points[:, 1] += (
+                rng.uniform(0, 0.7)
+                * self.unruly
+                * np.sin(points[:, 0] * rng.uniform(0.03, 0.15) + rng.uniform(0, 6))
+            )
         placed = (points @ matrix[:, :2].T + matrix[:, 2]).reshape(-1, 4)
         radius = scale * self.pen
-        pressure = [rng.uniform(0, 0.8) ** 2, rng.gauss(0, 0.5) / scale, rng.gauss(0, 0.5) / scale, rng.uniform(0, 6)]
+        pressure = [
+            rng.uniform(0, 0.8) ** 2,
+            rng.gauss(0, 0.5) / scale,
+            rng.gauss(0, 0.5) / scale,
+            rng.uniform(0, 6),
+        ]
         inscribe(canvas, placed, radius, rng.uniform(-0.1, 0.6), np.array(pressure))
 
 
@@ -196,7 +235,11 @@ def printed(text: str, face: Typeface, rng: Random, pitch: float = 0.0) -> Writi
             part = page[y : y + len(glyph), x : x + glyph.shape[1]]
             np.maximum(part, glyph[: len(part), : part.shape[1]], out=part)
         lean = rng.choice([0, 0, 0, 0, 0, 0, 0.2]) * unit
-        to_units = [[unit * breadth, -lean, 1.5 * CAPITAL * lean - BASE * breadth], [0, unit, -2 * BASE], [0, 0, 1]]
+        to_units = [
+            [unit * breadth, -lean, 1.5 * CAPITAL * lean - BASE * breadth],
+            [0, unit, -2 * BASE],
+            [0, 0, 1],
+        ]
         whole = matrix @ np.array(to_units)
         smooth = cv2.GaussianBlur(page, (0, 0), 0.4 / whole[1, 1]) if whole[1, 1] < 0.8 else page
         np.maximum(canvas, cv2.warpAffine(smooth, whole, canvas.shape[::-1]) / np.float32(255), out=canvas)

@@ -40,7 +40,10 @@ def reviewed_fields(batch: Batch) -> Iterator[Reviewed]:
         shown = [
             one
             for one in reviewed
-            if one.field.is_written and one.reading.cells and one.reading.confidence > 0 and one.reading.reason != STRUCK
+            if one.field.is_written
+            and one.reading.cells
+            and one.reading.confidence > 0
+            and one.reading.reason != STRUCK
         ]
         for page, fields in groupby(shown, key=lambda one: one.field.page):
             pixels = batch.page_pixels(reviewed[0].form, page)
@@ -71,7 +74,11 @@ def _written(stored: StoredField) -> tuple[str, str]:
     # Of the ways to write this date, take the one as long as what was read.
     seen = sum(one.text.isdigit() for one in stored.reading.characters)
     day, month, year = text[:2], text[2:4], text[4:]
-    ways = [start + end for start in (day + month, day.lstrip("0") + month, f"{int(day)}{int(month)}") for end in (year, year[2:])]
+    ways = [
+        start + end
+        for start in (day + month, day.lstrip("0") + month, f"{int(day)}{int(month)}")
+        for end in (year, year[2:])
+    ]
     return min(ways, key=lambda way: abs(len(way) - seen)), _SEPARATORS + "Г"
 
 
@@ -80,7 +87,9 @@ def _cells(stored: StoredField, text: str) -> list[int]:
     if stored.field.free or len(read) != len(labels) or not read:
         return []
     # Many sure characters changed mean a value that has shifted, rather than a misreading.
-    if sum(one.text != label and not one.doubtful for one, label in zip(read, labels, strict=True)) > max(1, len(read) // 4):
+    if sum(one.text != label and not one.doubtful for one, label in zip(read, labels, strict=True)) > max(
+        1, len(read) // 4
+    ):
         return []
     cells, boxes = np.array(stored.reading.cells), np.array([one.box for one in read])
     apart = (boxes[:, :2] + boxes[:, 2:] / 2)[:, None] - (cells[:, :2] + cells[:, 2:] / 2)

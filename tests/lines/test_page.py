@@ -10,7 +10,6 @@ from PIL import Image
 
 import bukva
 from bukva.api.overlay import DOUBTFUL, SURE, draw_overlay
-from bukva.layout.page import read_page
 from bukva.regions.lone_glyph import is_lone_glyph
 from bukva.results import Character, Reading
 from tools.simulate import pages
@@ -80,7 +79,7 @@ def test_any_drawing_gives_a_well_formed_reading(seed, shape, layout):
         other = corner + rng.integers(-1, 2, 2) * rng.integers(1, rng.choice((8, 60, 500)), 2)
         draw(grey, corner.tolist(), other.tolist(), int(rng.integers(200)), int(rng.integers(1, 5)))
     is_lone_glyph(grey)
-    reading = read_page(grey, bukva.Model.bundled(), layout=layout)
+    reading = bukva.read(grey, layout=layout)
     assert "".join(reading.text.split()) == "".join(character.text for character in reading.characters)
     for character in reading.characters:
         left, top, width, height = character.box

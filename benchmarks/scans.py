@@ -21,7 +21,7 @@ from tools.simulate.degrade import DESKS, Damage, degrade, random_damage
 from tools.simulate.forms import WRITTEN_TYPES, fill, mixed_template, random_value, real_hand, trial_template
 
 CACHE = Path(tempfile.gettempdir(), "bukva-scans-benchmark")
-KINDS = ("scan", "photo", "fax", "standard fax", "80 dpi scan")
+KINDS = ("scan", "photo", "fax", "standard fax", "80 dpi scan", "shaken photo")
 PAGES = 24  # of each kind
 OFFICE = Damage(skew=1.3, shadow=0.1, blur=0.05, noise=3)
 
@@ -54,6 +54,7 @@ def scanned(template: Template, kind: str, seed: int, name: str) -> np.ndarray:
         damage = replace(
             damage, dpi=80 if "80" in kind else min(damage.dpi, 300), desk=str(rng.choice(DESKS))
         )
+        damage = replace(damage, shake=rng.uniform(0.4, 1) * ("shaken" in kind))
         np.save(
             path, degrade(filled(template, rng), replace(damage, squash=1 - ("standard" in kind) / 2), rng)
         )

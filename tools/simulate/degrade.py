@@ -28,6 +28,7 @@ class Damage:
     noise: float = 0  # grey levels, standard deviation
     bilevel: str = ""  # "dither" or "threshold"
     quality: int = 0  # of the JPEG; 0 for none
+    shake: float = 0  # millimetres by which the camera moves, in any direction
     squash: float = 1  # resolution down the page over that across it: a half on an ordinary fax
 
 
@@ -77,6 +78,12 @@ def degrade(page: np.ndarray, damage: Damage, rng: np.random.Generator, dpi: flo
         page = cv2.remap(page, columns + across, rows + down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     if damage.blur:
         page = cv2.GaussianBlur(page, (0, 0), damage.blur * per_mm)
+    if damage.shake:
+        reach, angle = damage.shake * per_mm / 2, rng.uniform(0, np.pi)
+        path = np.rint(int(reach) + 1 + np.outer(np.linspace(-reach, reach), (np.cos(angle), np.sin(angle))))
+        trail = np.zeros((2 * int(reach) + 3,) * 2, np.float32)
+        np.add.at(trail, tuple(path.T.astype(int)), 1 / len(path))
+        page = cv2.filter2D(page, -1, trail)
     if damage.shadow:
         page = cv2.multiply(page, 1 - damage.shadow * _smooth(page.shape, rng), dtype=cv2.CV_8U)
     if damage.squash != 1:

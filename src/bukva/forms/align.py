@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -23,6 +24,7 @@ LOST_FIELDS = 0.2  # share of fields whose cells are not there, past which the p
 MOST_FORMS = 24  # on one scan
 FILLS = 0.72  # a form that takes this share of its picture leaves no room for another
 LEFT_OVER = 0.2  # of the print of the forms found: as much ink on the paper beside them may be one more
+INKED = 60  # of 255: more than show-through
 RIVALS = 3  # look-alikes that a page is compared with before its print is called another edition's
 SMALLEST = 32  # pixels of a picture's shorter side
 
@@ -67,12 +69,13 @@ class Aligner:
             return []
         if not (first := self._best(scan, search.thorough(), first)):
             return [Message("scans.another_form")]
-        forms, rest = [first], []
-        while _has_more_beside(forms, search.whole, scan):
+        forms = [first]
+        rest: list[Message] = []
+        while (beside := _ink_beside(forms, search.whole, scan)).anywhere > LEFT_OVER:
             search = Search(self.blanks, scan, [form.corners for form in forms])
             form = self._best(scan, search.thorough(), self._best(scan, search.quick(), None, forms), forms)
             if not form or len(forms) == MOST_FORMS:
-                rest.append(Message("scans.left_over"))
+                rest = [Message("scans.left_over")] * (beside.on_sheets > LEFT_OVER)
                 break
             forms.append(form)
         return [*(form.failure or form for form in _in_reading_order(forms)), *rest]
@@ -173,24 +176,35 @@ def _examined(scan: Scanned, blank: Blank, placement: Placement, grey: Bytes, in
     return Aligned(blank, placement, page, covered, float(np.sum(changes > 1)), doubt, failure)
 
 
-def _has_more_beside(forms: list[Aligned], view: View, scan: Scanned) -> bool:
-    """Whether there is enough ink on the paper beside `forms` to be another. The `view` is of the whole scan."""
+class _Beside(NamedTuple):
+    """Ink beside the forms found, as shares of a form's print."""
+
+    anywhere: float = 0  # on what is as light as paper
+    on_sheets: float = (
+        0  # in a photo, on whole sheets: other papers that reach into the picture are not meant
+    )
+
+
+def _ink_beside(forms: list[Aligned], view: View, scan: Scanned) -> _Beside:
+    """The `view` is of the whole scan."""
     taken = [form.corners for form in forms]
     if overlap(mapped(view.corners, view.matrix), taken[0]) > FILLS:
-        return False
+        return _Beside()
     ink, back = view.landmarks.ink, np.linalg.inv(view.matrix)
-    inside, paper = np.zeros_like(ink), np.zeros_like(ink)
-    for mask, shapes in ((inside, taken), (paper, scan.sheets)):
+    inside, sheets = np.zeros_like(ink), np.zeros_like(ink)
+    for mask, shapes in ((inside, taken), (sheets, scan.sheets)):
         for corners in shapes:
-            cv2.fillConvexPoly(mask, np.rint(mapped(corners, back)).astype(np.int32), 255)
-    if not scan.sheets:  # paper is as light as the forms are, but for its print
-        grey = scan.warped(view.matrix, (ink.shape[1], len(ink)))
-        light = cv2.compare(grey, np.array(0.8 * cv2.mean(grey, inside)[0]), cv2.CMP_GT)
-        paper = cv2.compare(cv2.blur(light, (61, 61)), np.array(180.0), cv2.CMP_GT)
-    beside = cv2.erode(paper & ~inside, np.ones((17, 17), np.uint8), borderValue=0)
-    zoom = cv2.contourArea(mapped(taken[0], back)) / forms[0].blank.landmarks.ink.size
-    printed = np.count_nonzero(forms[0].blank.landmarks.ink > 60) * zoom
-    return bool(np.count_nonzero((ink & beside) > 60) > LEFT_OVER * printed)
+            cv2.fillConvexPoly(mask, np.rint(mapped(corners, back)).astype(np.int32), 1)
+    grey = scan.warped(view.matrix, (ink.shape[1], len(ink)))
+    is_light = (grey > 0.8 * cv2.mean(grey, inside)[0]).astype(np.float32)
+    paper = sheets | (cv2.blur(is_light, (61, 61)) > 0.7)  # the rest may be its print
+    blank = forms[0].blank.landmarks.ink
+    printed = np.mean(blank > INKED) * cv2.contourArea(mapped(taken[0], back)) + 1
+    away_from_edges = (
+        cv2.erode(cv2.subtract(mask, inside), np.ones((17, 17), np.uint8), borderValue=0)
+        for mask in (paper, sheets if scan.sheets else paper)
+    )
+    return _Beside(*(float(np.count_nonzero(mask[ink > INKED]) / printed) for mask in away_from_edges))
 
 
 def _in_reading_order(forms: list[Aligned]) -> list[Aligned]:

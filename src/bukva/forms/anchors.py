@@ -1,7 +1,7 @@
 """Anchors are patches of a blank's print. Found in a scan, they pin the page down to a fraction of a pixel."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 import cv2
@@ -15,11 +15,16 @@ from bukva.imaging.ink import shrink
 from bukva.runtime.compiled import kernel
 
 SEARCH = 10  # coarse pixels around its expected place in which an anchor is looked for: under half a pitch
-ANCHORS = 32  # of print, and as many again of cells; more cost time and add nothing
+ANCHORS = 32  # of print, and as many again of cells; on flat paper more cost time and add nothing
+SPARE = 96  # more of each, for bent paper
 LIKE_PRINT, LIKE_CELLS = 0.6, 0.3  # correlation at which an anchor is found; cells have writing in them
+CLEAR = 0.8  # correlation at which its place is exact enough to show a curl
 SURE, ENOUGH = 0.8, 0.55  # share of anchors found: to stop looking, and to accept the page at all
 SAME_PRINT = 0.88  # share of the anchors on text and marks; a mark or two may be torn off
-BEND = 55.0 * COARSE  # coarse pixels over which bent paper or a lens moves the print as one
+# Coarse pixels over which the print moves as one, and the weight of each: a lens or a bow, and a curled corner.
+BENDS = ((55.0 * COARSE, 1.0), (20.0 * COARSE, 0.12))
+FLAT = 0.2 * COARSE  # coarse pixels: on flat paper four anchors in five lie nearer their places than this
+STRAY = 0.5 * COARSE  # coarse pixels from where the others put it, past which an anchor is on something else
 _LANES = 2 * SEARCH + 4  # shifts across, rounded up to whole vector registers
 
 
@@ -31,6 +36,7 @@ class Anchors:
     unwritten: Bytes  # 0 well inside the cells, where the writing is, and 255 elsewhere
     boxes: Ints  # (n, 4) x, y, width, height
     of_cells: Flags  # or else of text and marks
+    spare: Ints  # more boxes
 
 
 @dataclass(frozen=True)
@@ -42,11 +48,14 @@ class Placement:
     same_print: bool  # nearly all the text and marks are there, whatever became of the cells
     places: Floats  # of the anchors found, and the weights that give the bend from them
     weights: Floats
+    bends: int = 1  # how many of `BENDS` it follows
 
     def bent(self, columns: Floats, rows: Floats) -> Floats:
         """(rows, columns, 2): where `matrix` must be applied to reach the print at each point of a grid."""
-        across, down = _closeness(columns, self.places[:, 0]), _closeness(rows, self.places[:, 1])
-        bend = [(down * self.weights[:, axis]) @ across.T for axis in range(2)]
+        bend = np.zeros((2, len(rows), len(columns)))
+        for reach, weight in BENDS[: self.bends]:
+            across = _closeness(columns, self.places[:, 0], reach)
+            bend += (weight * _closeness(rows, self.places[:, 1], reach) * self.weights.T[:, None]) @ across.T
         return np.stack([columns + bend[0], rows[:, None] + bend[1]], axis=2)
 
 
@@ -59,10 +68,13 @@ def choose_anchors(ink: Bytes, fields: Sequence[tuple[Field, Floats]], count: in
         ):
             cv2.rectangle(outside, (x - COARSE, y - COARSE), (x + width + COARSE, y + height + COARSE), 0, -1)
             cv2.rectangle(unwritten, (x + 3, y + 3), (x + width - 3, y + height - 3), 0, -1)
-    printed = _spread(_print_anchors(soft, outside), count)
-    celled = _spread([box for field, cells in fields for box in _cell_anchors(soft, field, cells)], count)
-    boxes = np.array(printed + celled, np.int64).reshape(-1, 4)
-    return Anchors(soft, unwritten, boxes, np.arange(len(boxes)) >= len(printed))
+    printed = _spread(_print_anchors(soft, outside), count + SPARE)
+    celled = _spread(
+        [box for field, cells in fields for box in _cell_anchors(soft, field, cells)], count + SPARE
+    )
+    boxes = np.array(printed[:count] + celled[:count], np.int64).reshape(-1, 4)
+    spare = np.array(printed[count:] + celled[count:], np.int64).reshape(-1, 4)
+    return Anchors(soft, unwritten, boxes, np.arange(len(boxes)) >= len(printed[:count]), spare)
 
 
 def _print_anchors(ink: Bytes, outside: Bytes) -> list[tuple[int, ...]]:
@@ -104,11 +116,11 @@ def _cell_anchors(ink: Bytes, field: Field, cells: Floats) -> list[tuple[int, ..
 
 def _spread(anchors: list[tuple[int, ...]], count: int) -> list[tuple[int, ...]]:
     """At most `count` of them, each as far as can be from those before it."""
-    if len(anchors) <= count:
+    if len(anchors) <= ANCHORS:
         return anchors
     places = np.array([complex(*anchor[:2]) for anchor in anchors])
     chosen, distances = [0], np.abs(places - places[0])
-    while len(chosen) < count:
+    while len(chosen) < min(count, len(anchors)):
         chosen.append(int(distances.argmax()))
         distances = np.minimum(distances, np.abs(places - places[chosen[-1]]))
     return [anchors[index] for index in chosen]
@@ -121,7 +133,8 @@ def refine(
     centres = (anchors.boxes[:, :2] + anchors.boxes[:, 2:] / 2).astype(np.float32)
     of_cells, before = anchors.of_cells, 0
     for _ in range(6):
-        shifts, likeness = _find(anchors, softened(ink_at(matrix, (anchors.ink.shape[1], len(anchors.ink)))))
+        ink = softened(ink_at(matrix, (anchors.ink.shape[1], len(anchors.ink))))
+        shifts, likeness = _find(anchors, anchors.boxes, ink)
         alike = likeness > np.where(of_cells, LIKE_CELLS, LIKE_PRINT)
         if alike.sum() < max(4, 0.12 * len(alike)):
             return None
@@ -137,11 +150,25 @@ def refine(
             break
         before = int(found.sum())
     near = alike & (np.abs(residuals).max(axis=1) < 2 * COARSE)
+    if not near.any():
+        return None
     found, weights = _bend_through(centres, residuals, found, near)
     shares = [found[kind].mean() for kind in (~of_cells, ~of_cells, of_cells) if kind.sum() >= 3]
     same_print = (~of_cells).sum() >= 12 and found[~of_cells].mean() >= SAME_PRINT
     score = max(float(np.mean(shares or found)), SURE * same_print)
-    return Placement(matrix, score, bool(same_print), centres[found], weights)
+    placement = Placement(matrix, score, bool(same_print), centres[found], weights)
+    near &= likeness > np.where(of_cells, LIKE_PRINT, CLEAR)
+    if near.sum() < len(near) / 3 or np.quantile(np.abs(residuals[near]).max(axis=1), 0.8) < FLAT:
+        return placement
+    places, residuals = centres[near], residuals[near]
+    if len(anchors.spare):
+        shifts, likeness = _find(anchors, anchors.spare, ink)
+        centres = (anchors.spare[:, :2] + anchors.spare[:, 2:] / 2).astype(np.float32)
+        more = mapped(centres + shifts, np.linalg.inv(correction)) - centres
+        near = (likeness > CLEAR) & (np.abs(more).max(axis=1) < 2 * COARSE)
+        places, residuals = np.vstack([places, centres[near]]), np.vstack([residuals, more[near]])
+    places, weights = _curl_through(places, residuals)
+    return replace(placement, places=places, weights=weights, bends=len(BENDS))
 
 
 def is_plausible(matrix: Floats, points: Floats) -> bool:
@@ -152,10 +179,10 @@ def is_plausible(matrix: Floats, points: Floats) -> bool:
     return bool(0.02 < np.linalg.det(matrix) / depth.mean() ** 3 < 20)
 
 
-def _find(anchors: Anchors, ink: Bytes) -> tuple[Floats, Floats]:
+def _find(anchors: Anchors, boxes: Ints, ink: Bytes) -> tuple[Floats, Floats]:
     """Each anchor's shift from its place, to a fraction of a pixel, and its correlation there."""
     padded = cv2.copyMakeBorder(ink, SEARCH, SEARCH, SEARCH, _LANES, cv2.BORDER_CONSTANT).astype(np.float32)
-    fits = _correlate(anchors.ink, anchors.unwritten, anchors.boxes, padded)[:, :, : 2 * SEARCH + 1]
+    fits = _correlate(anchors.ink, anchors.unwritten, boxes, padded)[:, :, : 2 * SEARCH + 1]
     each = np.arange(len(fits))
     ys, xs = np.divmod(fits[:, 1:-1, 1:-1].reshape(len(fits), -1).argmax(axis=1), 2 * SEARCH - 1)
     peak = fits[each, ys + 1, xs + 1]
@@ -196,7 +223,7 @@ def _correlate(blank: Bytes, unwritten: Bytes, anchors: Ints, scan: Floats) -> F
 
 def _bend_through(centres: Floats, residuals: Floats, found: Flags, near: Flags) -> tuple[Flags, Floats]:
     """A smooth bend through the anchors (Gaussian process), refitted on those that agree with it."""
-    closeness = _closeness(centres[:, 0], centres[:, 0]) * _closeness(centres[:, 1], centres[:, 1])
+    closeness = _together(centres, 1)
     for last in (False, False, True):
         system = closeness[np.ix_(found, found)] + 0.1 * np.eye(found.sum())
         weights = np.linalg.solve(system, residuals[found])
@@ -205,6 +232,28 @@ def _bend_through(centres: Floats, residuals: Floats, found: Flags, near: Flags)
     return found, weights
 
 
-def _closeness(places: Floats, others: Floats) -> Floats:
+def _curl_through(places: Floats, residuals: Floats) -> tuple[Floats, Floats]:
+    """The places and weights of a tighter bend, less the anchors that their neighbours contradict."""
+    system = _together(places, len(BENDS)) + 0.02 * np.eye(len(places))
+    inverse, kept = np.linalg.inv(system), np.ones(len(places), bool)
+    while True:
+        weights, diagonal = inverse @ residuals, inverse.diagonal().clip(1e-9)
+        # How far each is from where the others put it, allowing for how far away they are.
+        strays = np.abs(weights).max(axis=1) / diagonal / np.maximum(1, 3 * diagonal**-0.5) * kept
+        if strays[worst := strays.argmax()] < STRAY:
+            return places[kept], weights[kept]
+        inverse = inverse - np.outer(inverse[worst], inverse[worst]) / diagonal[worst]
+        kept[worst] = False
+
+
+def _together(places: Floats, bends: int) -> Floats:
+    """How much each two places move as one."""
+    x, y = places.T
+    return cast(
+        Floats, sum(w * _closeness(x, x, reach) * _closeness(y, y, reach) for reach, w in BENDS[:bends])
+    )
+
+
+def _closeness(places: Floats, others: Floats, reach: float) -> Floats:
     """Along one axis."""
-    return cast(Floats, np.exp(-0.5 * np.square((places[:, None] - others).astype(float) / BEND)))
+    return cast(Floats, np.exp(-0.5 * np.square((places[:, None] - others).astype(float) / reach)))

@@ -83,9 +83,10 @@ def _fine(grey: Bytes, size: tuple[float, float]) -> Bytes:
 
 def _study(ink: Bytes, template: Template, page: int) -> Blank:
     fields = [(field, np.array(field.cells) * FINE - (0.5, 0.5, 0, 0)) for field in template.on_page(page)]
+    was_filled = False
     if template.background:
         fields = [(field, _snapped(ink, field, cells)) for field, cells in fields]
-        rub_out_answers(ink, fields)
+        was_filled = rub_out_answers(ink, fields)
     coarse = shrink(ink, 2)
     return Blank(
         Landmarks(coarse, BLANK_MARKS),
@@ -95,7 +96,7 @@ def _study(ink: Bytes, template: Template, page: int) -> Blank:
         ink,
         {field.name: cells for field, cells in fields},
         study_borders(coarse, fields),
-        study_words(coarse, fields),
+        study_words(coarse, fields, was_filled),
     )
 
 
@@ -112,7 +113,8 @@ def _snapped(ink: Bytes, field: Field, cells: Floats) -> Floats:
         rule = round(local[0, 1] + local[0, 3])
         rows = area[rule : rule + 2 * reach + 1].mean(axis=1)
         darkest = int(cv2.blur(rows, (1, 3)).argmax())
-        return cells + np.array((0, darkest - reach, 0, 0)) * (rows[darkest] > 25 + 2 * np.median(rows))
+        is_rule = rows[darkest] > 25 + 2 * np.median(rows)
+        return cells + np.array((0.0, darkest - reach, 0, 0)) if is_rule else cells
     most = np.zeros((2 * reach + 1,) * 2, np.float32)
     for comb in (False, True):  # a comb has only the lower part of each cell
         outline[: int(0.6 * height) * comb] = 0

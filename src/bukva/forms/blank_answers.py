@@ -20,9 +20,9 @@ RULE = 15 * FINE  # pixels; no stroke of a pen is as long and as level
 REACH = 4  # mm by which writing may leave its field
 
 
-def rub_out_answers(ink: Bytes, fields: Sequence[tuple[Field, Floats]]) -> None:
-    """Clear, in place, what people wrote or marked in the fields of this fine ink."""
-    borders = np.zeros_like(ink)
+def rub_out_answers(ink: Bytes, fields: Sequence[tuple[Field, Floats]]) -> bool:
+    """Clear, in place, what people wrote or marked in the fields of this fine ink, and say if there was any."""
+    borders, rubbed = np.zeros_like(ink), False
     for field, cells in fields:
         draw_borders(borders, field, cells, FINE)
     lettered = _cleanest_boxes(ink, fields)
@@ -36,7 +36,8 @@ def rub_out_answers(ink: Bytes, fields: Sequence[tuple[Field, Floats]]) -> None:
         if field.type == "barcode":
             part &= ~inside
         elif field.shape == "word" or (part & inside & ~borders[area]).max(initial=0) > HINT:
-            _rub_out(part, borders[area], inside, field, local, lettered)
+            rubbed |= _rub_out(part, borders[area], inside, field, local, lettered)
+    return rubbed
 
 
 def _rub_out(
@@ -46,16 +47,15 @@ def _rub_out(
     field: Field,
     cells: Floats,
     lettered: dict[tuple[int, ...], Bytes],
-) -> None:
+) -> bool:
     strokes = cast(Bytes, cv2.compare(ink, np.array(float(INK)), cv2.CMP_GT))
     if field.free:
         rules = cv2.morphologyEx(strokes, cv2.MORPH_OPEN, np.ones((1, RULE + 1), np.uint8))
         borders = borders | grown(cast(Bytes, rules), 1)
     strokes &= ~borders
     # A stroke that crosses a border stays one.
-    joined = strokes | (
-        cv2.morphologyEx(strokes, cv2.MORPH_CLOSE, np.ones((FINE + 3,) * 2, np.uint8)) & borders
-    )
+    bridges = cast(Bytes, cv2.morphologyEx(strokes, cv2.MORPH_CLOSE, np.ones((FINE + 3,) * 2, np.uint8)))
+    joined = strokes | (bridges & borders)
     count, labels, shapes, _ = cv2.connectedComponentsWithStats(joined)
     labelled = np.asarray(labels, np.int32)
     dark = np.bincount(labelled[(ink > HINT) & (strokes > 0)], minlength=count) > 0
@@ -79,6 +79,7 @@ def _rub_out(
         x, y = whole(cell[:2] + cell[2:] / 5).clip(0)
         under = ink[y : y + len(letter), x : x + letter.shape[1]]
         under[:] = letter[: len(under), : under.shape[1]]
+    return bool(answers.any())
 
 
 def _marks_of(cell: Floats, shapes: Floats, within: Floats, is_word: bool, has_letter: bool) -> Flags:

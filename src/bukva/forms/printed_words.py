@@ -16,25 +16,32 @@ from bukva.forms.frame import COARSE, grown, whole
 from bukva.forms.straight_page import FINE
 from bukva.forms.template import Field
 from bukva.imaging.ink import shrink
-from bukva.runtime.compiled import kernel
+from bukva.runtime.compiled import inner, kernel
 
 # Lengths are in coarse pixels.
 LOWEST, TALLEST = 6, 44  # of a line of print that is compared
+HANDWRITING = 13  # the least height of a line of it
+SPILL = 20  # by which writing may run out of a field's ends, onto bare paper
 LONGEST = 64  # of a piece of a line: bent paper moves it as one
 SHIFT = 2  # by which a piece may lie off its place
 GUARD = 3  # rows above and below a line: new ink there is a pen's, which may cross the print too
+BESIDE = 6  # columns beyond a piece's ends in which those rows are watched too
+SLIP = 0.8  # by which a letter may lie off its place in the word, as another program or printer sets it
+PEN = 35  # the least ink of a stroke, blurred
 BLACK = 130  # ink; paler print may be of a colour that scanners and faxes drop
 CHANGED = 0.11  # the least share of a letter's ink, squared, that is left over where it is another
-ABOVE_PAGE = 3.0  # and how many times more than nine in ten of the page's letters leave
-_TERMS = 5  # the sharp word, the blurred one, its slopes across and down, and the paper
+ABOVE_PAGE = 4.0  # and how many times more than most of the page's words leave
+# The word sharp, blurred, and shaken across and down, as standard deviations.
+LOOKS = ((0.7, 0.7), (1.5, 1.5), (3.0, 0.8), (0.8, 3.0))
+_LOOKS = len(LOOKS)
+_TERMS = _LOOKS + 3  # and its slopes across and down, and the paper
 
 
 @dataclass(frozen=True)
 class PrintedWords:
     """The print of one page that is compared, in coarse pixels."""
 
-    sharp: Bytes
-    blurred: Bytes
+    looks: Bytes  # (LOOKS, height, width)
     compared: Bytes  # 0 at fields, rules and barcodes, and 255 elsewhere
     pieces: Ints  # (n, 4) x, y, width, height of the lines of print, cut into lengths
     is_pale: Flags
@@ -48,15 +55,13 @@ class PrintedWords:
         judged = shown & ~(self.is_pale & bilevel)
         if not judged.any():
             return np.zeros(len(judged))
-        seen = _even(ink, 0.7)
-        shifts, crossed, products = _match(seen, self.sharp, self.blurred, self.compared, self.pieces)
+        seen = _blurred(ink, *LOOKS[0])
+        shifts, crossed, products = _match(seen, self.looks, self.compared, self.pieces)
         # Where a pen hides most of a piece, the rest of the page says how it should look.
         usual = _solved(products[judged].sum(axis=0, keepdims=True), np.zeros(_TERMS))[0]
         terms = _solved(products, usual)
-        gain, usual_gain = terms[:, :2].sum(axis=1), max(usual[:2].sum(), 0.1)
-        left_over = _left_over(
-            seen, self.sharp, self.blurred, self.compared, self.pieces, shifts, crossed, terms
-        )
+        gain, usual_gain = terms[:, :_LOOKS].sum(axis=1), max(usual[:_LOOKS].sum(), 0.1)
+        left_over = _left_over(seen, self.looks, self.compared, self.pieces, shifts, crossed, terms)
         shares = left_over / np.maximum(gain, 0.5 * usual_gain) ** 2
         limit = max(CHANGED, ABOVE_PAGE * float(np.quantile(shares[judged], 0.6)))
         missing = gain < 0.25 * usual_gain
@@ -64,19 +69,25 @@ class PrintedWords:
         return cast(Floats, changes * judged)
 
 
-def study_words(ink: Bytes, fields: Sequence[tuple[Field, Floats]]) -> PrintedWords:
-    """The words on a blank with this coarse ink, and these fields with their cells in fine pixels."""
+def study_words(ink: Bytes, fields: Sequence[tuple[Field, Floats]], was_filled: bool) -> PrintedWords:
+    """The words on a blank with this coarse ink, and these fields with their cells in fine pixels.
+
+    On a copy that `was_filled` in, what stands on a rule may be the answer to a field that the template lacks.
+    """
     inked = cast(Bytes, cv2.compare(ink, np.array(50.0), cv2.CMP_GT))
     left_out = _barcodes(inked)
     for shape in ((1, TALLEST + 1), (TALLEST + 1, 1)):
         left_out |= grown(cast(Bytes, cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones(shape, np.uint8))), 2)
     left_out |= grown(cast(Bytes, cv2.erode(inked, np.ones((3 * COARSE + 1,) * 2, np.uint8))), 2 * COARSE + 1)
+    beside = np.zeros_like(ink)
     for field, cells in fields:
         for x, y, width, height in whole(cells * COARSE / FINE).tolist() * (field.shape != "word"):
             cv2.rectangle(left_out, (x - 3, y - 3), (x + width + 3, y + height + 3), 255, -1)
+            cv2.rectangle(beside, (x - SPILL, y), (x + width + SPILL, y + height), 255, -1)
+    left_out |= beside & ~grown(inked, 1)
     # A line takes in a letter's width beyond its ends, where another may have been added.
     lines = cv2.connectedComponentsWithStats(grown(inked & ~left_out, 2 * COARSE, 0))[2][1:]
-    margin = SHIFT + GUARD + 2
+    margin = SHIFT + BESIDE + 1
     pieces = []
     for x, y, width, height, _ in lines.tolist():
         left, right = max(x, margin), min(x + width, ink.shape[1] - margin)
@@ -94,13 +105,22 @@ def study_words(ink: Bytes, fields: Sequence[tuple[Field, Floats]]) -> PrintedWo
     kept = ink & ~left_out
     parts = [kept[y : y + height, x : x + width] for x, y, width, height in pieces]
     enough = np.array([np.count_nonzero(part > 50) > 2 * len(part) for part in parts], bool)
+    # Scanners and cameras differ too much in what they make of white letters on black.
+    enough &= np.array([inked[y : y + h, x : x + w].mean() < 0.6 * 255 for x, y, w, h in pieces], bool)
+    if was_filled:
+        enough &= np.array([not _stands_on_rule(inked, *piece) for piece in pieces], bool)
     is_pale = np.array([part.max() < BLACK for part in parts], bool)[enough]
     boxes = np.array(pieces, np.int64).reshape(-1, 4)[enough]
-    return PrintedWords(_even(ink, 0.7), _even(ink, 1.5), ~left_out, boxes, is_pale)
+    return PrintedWords(np.array([_blurred(ink, *look) for look in LOOKS]), ~left_out, boxes, is_pale)
 
 
-def _even(ink: Bytes, blur: float) -> Bytes:
-    return cast(Bytes, cv2.GaussianBlur(ink, (0, 0), blur))
+def _stands_on_rule(inked: Bytes, x: int, y: int, width: int, height: int) -> bool:
+    foot = inked[y + height - COARSE : y + height + 2 * COARSE, x : x + width]
+    return height > HANDWRITING and bool(grown(foot, 0, 1).mean(axis=1).max() > 0.6 * 255)
+
+
+def _blurred(ink: Bytes, across: float, down: float) -> Bytes:
+    return cast(Bytes, cv2.GaussianBlur(ink, (0, 0), across, sigmaY=down))
 
 
 def _barcodes(inked: Bytes) -> Bytes:
@@ -114,45 +134,50 @@ def _barcodes(inked: Bytes) -> Bytes:
 
 def _solved(products: Floats, usual: Floats) -> Floats:
     """The weight of each term, from their products with each other and the scan; near `usual` if they say little."""
-    stiffness = np.array([3e3, 3e3, 3e3, 3e3, 10])
+    stiffness = np.array([3e3] * (_TERMS - 1) + [10])
     system = products[:, :, :_TERMS] + np.diag(stiffness)
     return cast(
         Floats, np.linalg.solve(system, (products[:, :, _TERMS] + stiffness * usual)[:, :, None])[:, :, 0]
     )
 
 
+@inner
+def _terms_at(looks: Bytes, y: int, x: int, terms: Floats) -> None:
+    for look in range(_LOOKS):
+        terms[look] = looks[look, y, x]
+    terms[_LOOKS] = np.float64(looks[0, y, x + 1]) - looks[0, y, x - 1]
+    terms[_LOOKS + 1] = np.float64(looks[0, y + 1, x]) - looks[0, y - 1, x]
+    terms[_LOOKS + 2] = 1
+
+
 @kernel
-def _match(
-    seen: Bytes, sharp: Bytes, blurred: Bytes, compared: Bytes, pieces: Ints
-) -> tuple[Ints, Flags, Floats]:
+def _match(seen: Bytes, looks: Bytes, compared: Bytes, pieces: Ints) -> tuple[Ints, Flags, Floats]:
     """Each piece's shift, its columns that a pen crosses, and the products of the terms in the other columns."""
     shifts = np.zeros((len(pieces), 2), np.int64)
     crossed = np.zeros((len(pieces), LONGEST + 10), np.bool_)
-    products = np.zeros((len(pieces), _TERMS, _TERMS + 1))
-    terms = np.ones(_TERMS + 1)
+    products, terms = np.zeros((len(pieces), _TERMS, _TERMS + 1)), np.zeros(_TERMS + 1)
     for piece in range(len(pieces)):
         left, top, width, height = pieces[piece, 0], pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
-        best = -1
-        for down in range(-SHIFT, SHIFT + 1):
-            for across in range(-SHIFT, SHIFT + 1):
-                total = 0
-                for y in range(top, top + height):
-                    ours, theirs, kept = sharp[y, left:], seen[y + down, left + across :], compared[y, left:]
-                    for x in range(width):
-                        total += np.int32(ours[x] & kept[x]) * np.int32(theirs[x])
-                if total > best:
-                    best, shifts[piece, 0], shifts[piece, 1] = total, across, down
-        across, down = shifts[piece, 0], shifts[piece, 1]
-        for y in (top - GUARD, top - GUARD + 1, top + height + GUARD - 2, top + height + GUARD - 1):
-            for x in range(width):
-                if seen[y + down, left + x + across] > 35 + 2 * np.int32(blurred[y, left + x]):
-                    crossed[piece, max(x - height * 2 // 3, 0) : x + height * 2 // 3 + 1] = True
+        totals = np.zeros((2 * SHIFT + 1, 2 * SHIFT + 1), np.int64)
         for y in range(top, top + height):
             for x in range(left, left + width):
+                ours = np.int64(looks[0, y, x] & compared[y, x])
+                if ours > PEN:
+                    for down in range(2 * SHIFT + 1):
+                        for across in range(2 * SHIFT + 1):
+                            totals[down, across] += ours * seen[y + down - SHIFT, x + across - SHIFT]
+        best = int(totals.argmax())
+        across, down = best % len(totals) - SHIFT, best // len(totals) - SHIFT
+        shifts[piece, 0], shifts[piece, 1] = across, down
+        for y in (top - GUARD, top - GUARD + 1, top + height + GUARD - 2, top + height + GUARD - 1):
+            for x in range(-BESIDE, width + BESIDE):
+                if seen[y + down, left + x + across] > PEN + 2 * np.int32(looks[1, y, left + x]):
+                    crossed[piece, max(x - height - BESIDE, 0) : x + height + BESIDE + 1] = True
+        for y in range(top, top + height):
+            for x in range(left + y % 2, left + width, 2):  # blurred: half will do
                 if compared[y, x] and not crossed[piece, x - left]:
-                    terms[0], terms[1], terms[5] = sharp[y, x], blurred[y, x], seen[y + down, x + across]
-                    terms[2] = np.float64(sharp[y, x + 1]) - sharp[y, x - 1]
-                    terms[3] = np.float64(sharp[y + 1, x]) - sharp[y - 1, x]
+                    _terms_at(looks, y, x, terms)
+                    terms[_TERMS] = seen[y + down, x + across]
                     for one in range(_TERMS):
                         for other in range(_TERMS + 1):
                             products[piece, one, other] += terms[one] * terms[other]
@@ -161,35 +186,32 @@ def _match(
 
 @kernel
 def _left_over(
-    seen: Bytes,
-    sharp: Bytes,
-    blurred: Bytes,
-    compared: Bytes,
-    pieces: Ints,
-    shifts: Ints,
-    crossed: Flags,
-    terms: Floats,
+    seen: Bytes, looks: Bytes, compared: Bytes, pieces: Ints, shifts: Ints, crossed: Flags, weights: Floats
 ) -> Floats:
-    """For each piece, the most that the terms leave unexplained in a letter's width, over a letter's ink."""
-    shares = np.zeros(len(pieces))
+    """For each piece, the most that its terms leave unexplained in a letter's width, over a letter's ink."""
+    shares, terms = np.zeros(len(pieces)), np.zeros(_TERMS)
     for piece in range(len(pieces)):
         left, top, width, height = pieces[piece, 0], pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
-        weights, errors, ink, inked = terms[piece], np.zeros(width + 1), 1.0, 1e-3
+        sums, ink, inked = np.zeros((width + 1, 3)), 1.0, 0  # so far: error², error x slope, slope²
         for x in range(left, left + width):
-            error = column = 0.0
+            error = slipped = slopes = column = 0.0
             for y in range(top, top + height):
                 if compared[y, x]:
-                    expected = weights[0] * sharp[y, x] + weights[1] * blurred[y, x] + weights[4]
-                    expected += weights[2] * (np.float64(sharp[y, x + 1]) - sharp[y, x - 1])
-                    expected += weights[3] * (np.float64(sharp[y + 1, x]) - sharp[y - 1, x])
-                    extra = seen[y + shifts[piece, 1], x + shifts[piece, 0]] - expected
-                    error += (min(extra, 0.0) if crossed[piece, x - left] else extra) ** 2
-                    column += np.float64(sharp[y, x]) ** 2
-            errors[x - left + 1] = errors[x - left] + error
-            ink, inked = ink + column, inked + (column > 3000)
+                    _terms_at(looks, y, x, terms)
+                    extra: float = np.float64(seen[y + shifts[piece, 1], x + shifts[piece, 0]])
+                    for term in range(_TERMS):
+                        extra -= weights[piece, term] * terms[term]
+                    extra, slope = min(extra, 0.0) if crossed[piece, x - left] else extra, terms[_LOOKS] / 2
+                    error, slipped, slopes = error + extra**2, slipped + extra * slope, slopes + slope**2
+                    column += terms[0] ** 2
+            for index, value in enumerate((error, slipped, slopes)):
+                sums[x - left + 1, index] = sums[x - left, index] + value
+            ink, inked = ink + column, inked + (column > 2 * PEN**2)
         letter = min(max(height // 2, 5), width)
         for x in range(width - letter + 1):
-            shares[piece] = max(
-                shares[piece], (errors[x + letter] - errors[x]) / (letter * ink / max(inked, 1))
-            )
+            first, last = sums[x], sums[x + letter]
+            error, slipped, slopes = last[0] - first[0], abs(last[1] - first[1]), last[2] - first[2] + 1
+            slip = min(slipped / slopes, SLIP * abs(weights[piece, 0]))
+            error -= 2 * slip * slipped - slip**2 * slopes
+            shares[piece] = max(shares[piece], error * max(inked, 1) / (letter * ink))
     return shares

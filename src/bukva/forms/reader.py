@@ -62,7 +62,8 @@ class FormReader:
         )
 
     def _fields(self, index: int, form: Aligned) -> dict[str, FieldReading]:
-        fields, read = self.templates[index].on_page(form.blank.page), {}
+        fields = self.templates[index].on_page(form.blank.page)
+        read: dict[str, FieldReading] = {}
         if written := [field for field in fields if field.is_written]:
             read |= self.written[index].read(form.page, written)
         if marked := [field for field in fields if not field.is_written]:

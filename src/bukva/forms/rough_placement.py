@@ -7,6 +7,7 @@ from typing import Any, cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.forms.anchors import is_plausible
@@ -19,6 +20,8 @@ TRIES = 4  # a symmetric set of marks fits in as many ways as there are quarter 
 BLANK_MARKS, SCAN_MARKS = 16, 72  # at most; a scan may hold eight forms
 SKETCH_STEP = 6  # pixels that become one in the sketch by which guesses are ranked: a guess may be 2 mm out
 SPOTS = 3000  # at most, in a picture
+
+Points = NDArray[np.complexfloating[Any, Any]]
 
 
 class Landmarks:
@@ -38,15 +41,16 @@ class Landmarks:
             if short >= 3 and long < min(1.7 * short, 12 * COARSE):
                 found.append((cv2.contourArea(outline) / long**2 * min(short, 12), *centre))
         best = sorted(found, reverse=True)[: self.most_marks]
-        return np.array([place[1:] for place in best]).reshape(-1, 2) - 0.5
+        return np.array([(x - 0.5, y - 0.5) for _, x, y in best]).reshape(-1, 2)
 
     @cached_property
     def outline(self) -> Floats | None:
         """The corners of the least rectangle around the ink."""
         inked = cv2.compare(shrink(self.ink, 2), np.array(35.0), cv2.CMP_GT)
-        parts = cv2.findContours(inked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+        joined = cv2.morphologyEx(inked, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
+        parts = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
         kept = [part for part in parts if len(part) > 2]  # without dust
-        return cast(Floats, cv2.boxPoints(cv2.minAreaRect(np.vstack(kept))) * 2 + 0.5) if kept else None
+        return cv2.boxPoints(cv2.minAreaRect(np.vstack(kept))) * 2 + 0.5 if kept else None
 
     @cached_property
     def sketch(self) -> Bytes:
@@ -93,7 +97,7 @@ def by_marks(blank: Landmarks, view: Landmarks) -> Iterator[Floats]:
 
 
 @kernel
-def _landings(ours: Floats, theirs: Floats, pairs: Ints) -> tuple[Ints, Floats]:
+def _landings(ours: Points, theirs: Points, pairs: Ints) -> tuple[Ints, Floats]:
     """For each way to lay a pair of our marks on two of theirs: the mark each of ours is nearest, and the miss."""
     nearest = np.empty((len(pairs) * len(theirs) ** 2, len(ours)), np.int64)
     misses, count = np.zeros(len(nearest)), 0

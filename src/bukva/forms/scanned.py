@@ -2,26 +2,26 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import cast
+from itertools import product
+from typing import Any, cast
 
 import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats
 from bukva.forms.anchors import Placement
-from bukva.forms.frame import COARSE, FULL_INK, form_ink, mapped, scaling
+from bukva.forms.frame import COARSE, FULL_INK, corners_of, form_ink, mapped, scaling
 from bukva.forms.straight_page import FINE
 from bukva.imaging.ink import darkness_on, paper_level, shrink
 from bukva.imaging.sheet import find_sheets
 from bukva.imaging.sheet_outline import thumbnail
-from bukva.runtime.compiled import kernel
 
 LONE_DOTS = 1e-4  # share of a black-and-white scan's pixels; with more it is dithered, not thresholded
 FINEST = 1.7  # sampling skips thin lines in a source more than this many times finer than the result
 PALE = 100  # of 255: a scan whose darkest marks take away less light than this has its contrast raised
 SHOW_THROUGH = 70  # of 255: the most that print on the other side of the sheet takes away
 MOST_GAIN = 6  # more makes marks of the paper's grain
-TILE = 32  # pixels of a straightened page across which its bend is taken as even
+TILE = 160  # pixels of a straightened page across which a slight bend is as good as flat
 
 
 class Scanned:
@@ -48,9 +48,7 @@ class Scanned:
 
     def warped(self, matrix: Floats, size: tuple[int, int]) -> Bytes:
         """A grey picture of `size`, whose pixels `matrix` puts in the scan."""
-        source, onto = self._source(matrix, size)
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cast(Bytes, cv2.warpPerspective(source, onto, size, None, flags, cv2.BORDER_REPLICATE))
+        return _warped(*self._source(matrix, size), size)
 
     def ink(self, matrix: Floats, size: tuple[int, int]) -> Bytes:
         """The ink of `warped`, which has about `COARSE` pixels a mm."""
@@ -62,13 +60,14 @@ class Scanned:
         shifted = np.array([[1, 0, box[0]], [0, 1, box[1]], [0, 0, 1]])
         to_coarse = scaling(COARSE / FINE, COARSE / FINE) @ shifted @ scaling(FINE / scale, FINE / scale)
         source, onto = self._source(placement.matrix @ to_coarse, (width, height))
+        tile = TILE // placement.bends
         columns, rows = (
-            np.arange(0, side + TILE, TILE) * to_coarse[axis, axis] + to_coarse[axis, 2]
+            np.arange(0, side + tile, tile) * to_coarse[axis, axis] + to_coarse[axis, 2]
             for axis, side in enumerate((width, height))
         )
         knots = placement.bent(columns, rows)
         places = mapped(knots.reshape(-1, 2), onto @ np.linalg.inv(to_coarse)).reshape(knots.shape)
-        return _resample(source, np.nan_to_num(places).clip(-1e6, 1e6), width, height)
+        return np.ascontiguousarray(_warped_in_tiles(source, places, tile)[:height, :width])
 
     def shows(self, matrix: Floats, points: Floats) -> Flags:
         """Which of `points` are in the picture."""
@@ -90,41 +89,22 @@ class Scanned:
         return self._smoothed[level], scaling(0.5**level, 0.5**level) @ matrix
 
 
-@kernel
-def _resample(source: Bytes, knots: Floats, width: int, height: int) -> Bytes:
-    """A picture whose every `TILE`th pixel both ways lies at `knots` in `source`, and the rest evenly between."""
-    result = np.empty((height, width), np.uint8)
-    flat, stride = source.ravel(), np.uint64(source.shape[1])
-    last_x, last_y = (
-        ((source.shape[1] - 1) << 16) - 1,
-        ((source.shape[0] - 1) << 16) - 1,
-    )  # 16 bits of fraction
-    for top in range(0, height, TILE):
-        for left in range(0, width, TILE):
-            row, column = top // TILE, left // TILE
-            for y in range(top, min(top + TILE, height)):
-                low = (y - top) * 65536 / TILE
-                high = 65536 - low
-                at_x = int(knots[row, column, 0] * high + knots[row + 1, column, 0] * low)
-                at_y = int(knots[row, column, 1] * high + knots[row + 1, column, 1] * low)
-                step_x = (
-                    int(knots[row, column + 1, 0] * high + knots[row + 1, column + 1, 0] * low) - at_x
-                ) // TILE
-                step_y = (
-                    int(knots[row, column + 1, 1] * high + knots[row + 1, column + 1, 1] * low) - at_y
-                ) // TILE
-                line = result[y, left : left + TILE]
-                for x in range(len(line)):
-                    u, v = min(max(at_x + x * step_x, 0), last_x), min(max(at_y + x * step_y, 0), last_y)
-                    at = np.uint64(v >> 16) * stride + np.uint64(u >> 16)
-                    right, down, one = (u >> 8) & 255, (v >> 8) & 255, np.uint64(1)
-                    upper = np.int64(flat[at]) * (256 - right) + np.int64(flat[at + one]) * right
-                    lower = (
-                        np.int64(flat[at + stride]) * (256 - right)
-                        + np.int64(flat[at + stride + one]) * right
-                    )
-                    line[x] = (upper * (256 - down) + lower * down + 32768) >> 16
+def _warped_in_tiles(source: Bytes, knots: Floats, tile: int) -> Bytes:
+    """A picture of square tiles whose corners lie at `knots` in `source`."""
+    rows, columns = len(knots) - 1, knots.shape[1] - 1
+    result, square = np.empty((rows * tile, columns * tile), np.uint8), corners_of(tile, tile)
+    corners = np.stack(
+        [knots[:-1, :-1], knots[:-1, 1:], knots[1:, 1:], knots[1:, :-1]], axis=2, dtype=np.float32
+    )
+    for row, column in product(range(rows), range(columns)):
+        part = result[row * tile : (row + 1) * tile, column * tile : (column + 1) * tile]
+        part[:] = _warped(source, cv2.getPerspectiveTransform(square, corners[row, column]), (tile, tile))
     return result
+
+
+def _warped(source: Bytes, matrix: Any, size: tuple[int, int]) -> Bytes:
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cast(Bytes, cv2.warpPerspective(source, matrix, size, None, flags, cv2.BORDER_REPLICATE))
 
 
 def _is_bilevel(grey: Bytes) -> bool:
@@ -136,5 +116,5 @@ def _darkest(grey: Bytes) -> float:
     """The light, of 255, that the darkest marks inside the margins take away. Dust is too little to count."""
     rows, columns = (slice(side // 30, side - side // 30, max(side // 350, 1)) for side in grey.shape)
     counts = np.cumsum(np.bincount(grey[rows, columns].ravel()))
-    darkest, paper = np.searchsorted(counts, (3e-4 * counts[-1], 0.8 * counts[-1]))
+    darkest, paper = np.searchsorted(counts, (3e-4 * counts[-1], 0.97 * counts[-1]))
     return float(255 * (1 - darkest / max(paper, 1)))

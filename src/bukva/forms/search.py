@@ -21,6 +21,7 @@ EDGE = (
 )  # pixels along a view's edges, where the scanner's lid or the sheet's shadow looks like print
 FAX = 2.05  # a fax has about twice as many dots an inch across the page as down it
 GRIDS = ((1, 2), (2, 1), (2, 2), (1, 3), (3, 1))  # columns and rows in which small forms share a sheet
+EVIDENT = 0.6  # the likeness of a guess that is refined before any others are made
 LIKELY = 0.25  # the least likeness of a guess that is worth refining
 
 
@@ -56,6 +57,7 @@ class Search:
 
     def quick(self) -> Iterator[tuple[int, Placement]]:
         """Placements by marks, outlines and edges, likeliest first, each with the index of its page."""
+        yield from self._refined(self._by_marks(self.whole), EVIDENT, 1)
         yield from self._refined(self._by_shape(self.whole))
         for corners in self._sheets():
             yield from self._refined(self._by_shape(self._view(corners, GLANCE)))
@@ -103,24 +105,31 @@ class Search:
             cv2.fillConvexPoly(ink, np.rint(mapped(corners, np.linalg.inv(matrix))).astype(np.int32), 0)
         return View(Landmarks(ink), matrix)
 
-    def _by_shape(self, view: View) -> list[Guess]:
+    def _by_marks(self, view: View) -> list[Guess]:
         guesses: list[Guess] = []
-        by_marks: dict[bytes, list[Floats]] = {}  # blanks that bukva prints have the same marks
+        matrices: dict[bytes, list[Floats]] = {}  # blanks that bukva prints have the same marks
         for index, page in enumerate(self.pages):
             marks = np.sort(np.rint(page.landmarks.marks @ (1, 1j))).tobytes()
-            if marks not in by_marks:
-                by_marks[marks] = list(rough_placement.by_marks(page.landmarks, view.landmarks))
-            matrices = [
-                *by_marks[marks],
-                *rough_placement.by_outline(page.landmarks, view.landmarks),
-                *rough_placement.by_edges(page.landmarks, view.corners),
-            ]
-            guesses += [(index, view, matrix) for matrix in matrices]
+            if marks not in matrices:
+                matrices[marks] = list(rough_placement.by_marks(page.landmarks, view.landmarks))
+            guesses += [(index, view, matrix) for matrix in matrices[marks]]
         return guesses
 
-    def _refined(self, guesses: list[Guess], least: float = LIKELY) -> Iterator[tuple[int, Placement]]:
+    def _by_shape(self, view: View) -> list[Guess]:
+        return self._by_marks(view) + [
+            (index, view, matrix)
+            for index, page in enumerate(self.pages)
+            for matrix in (
+                *rough_placement.by_outline(page.landmarks, view.landmarks),
+                *rough_placement.by_edges(page.landmarks, view.corners),
+            )
+        ]
+
+    def _refined(
+        self, guesses: list[Guess], least: float = LIKELY, most: int = TRIES
+    ) -> Iterator[tuple[int, Placement]]:
         likeness = [rough_placement.likeness(self.pages[k].landmarks, v.landmarks, m) for k, v, m in guesses]
-        for rank in np.argsort(likeness)[::-1][:TRIES]:
+        for rank in np.argsort(likeness)[::-1][:most]:
             index, view, matrix = guesses[rank]
             if likeness[rank] < max(least, 0.6 * max(likeness)):
                 return

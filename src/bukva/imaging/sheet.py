@@ -16,6 +16,7 @@ MARGIN = 0.05  # of the picture's longer side: the widest dark band that a scann
 PAGE = 1188  # pixels of the longer side
 FAINTEST = 14  # of 255: the least darkness of a mark
 SPECK = 10  # pixels; a mark this short both ways is dust
+RIM = 18  # pixels along the edges, where a sliver of the desk may be left
 HOLE_REACH, HOLE = 90, 34  # pixels: how far from the edge holes are punched and staples set, and their size
 
 
@@ -101,7 +102,7 @@ def _painted(grey: Bytes, sketch: Bytes, surround: Bytes) -> Bytes:
 
 def is_blank(paper: Bytes) -> bool:
     """Whether a page has nothing on it but grain, dust, punch holes and a scanner's streaks."""
-    if min(paper.shape) * PAGE < 2 * SPECK * max(paper.shape):
+    if min(paper.shape) * PAGE < 4 * RIM * max(paper.shape):
         return bool(np.ptp(paper) < FAINTEST and paper.min() > 70)
     ratio = PAGE / max(paper.shape)
     small = cv2.resize(paper, None, fx=ratio, fy=ratio, interpolation=cv2.INTER_AREA)
@@ -113,10 +114,10 @@ def is_blank(paper: Bytes) -> bool:
         darkness -= np.median(darkness, axis, keepdims=True).clip(max=3 * FAINTEST).astype(np.int16)
     grain = 1.5 * np.median(np.abs(darkness[::4, ::4]))
     marks = (darkness > min(max(FAINTEST, 5 * grain), 3 * FAINTEST)).view(np.uint8)
+    marks[:RIM] = marks[-RIM:] = marks[:, :RIM] = marks[:, -RIM:] = 0
     x, y, width, height, area = cv2.connectedComponentsWithStats(marks)[2][1:].T
     # How far in from the nearest edge each mark reaches.
     depth = np.min([x + width, y + height, marks.shape[1] - x, marks.shape[0] - y], axis=0)
     length = np.maximum(width, height)
     hole = (depth < HOLE_REACH) & (length < HOLE) & (area > 0.6 * length**2)
-    inner = (depth > 2 * SPECK) & ~hole
-    return not (inner & (length > SPECK)).any() and bool(area[inner].sum() < 0.001 * marks.size)
+    return not (length[~hole] > SPECK).any() and bool(area[~hole].sum() < 0.001 * marks.size)

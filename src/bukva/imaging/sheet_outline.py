@@ -48,26 +48,29 @@ def find_outlines(grey: Bytes) -> list[Outline]:
     sketch, unwritten = shrink(detailed, 2), cast(Bytes, cv2.medianBlur(shrink(plain, 2), 3))
     if _is_all_paper(sketch, unwritten):
         return []
-    darkness = darkness_on(detailed, plain)
-    found: list[Outline] = []
-    taken = np.zeros_like(sketch)
-    shapes = (_fit_sides(outline) for region in _regions(sketch, unwritten) for outline in _large(region))
-    quads = sorted((each for each in shapes if each is not None), key=cv2.contourArea, reverse=True)
-    cut_off = [_on_border(corners, sketch.shape) for corners in quads]
+    shapes = [
+        (corners, _on_border(corners, sketch.shape), inset)
+        for region, inset in _regions(sketch, unwritten)
+        for corners in map(_fit_sides, _large(region))
+        if corners is not None
+    ]
     # A whole sheet goes before a larger shape that takes in part of the desk as well.
-    for corners, border in sorted(zip(quads, cut_off, strict=True), key=lambda pair: bool(pair[1].any())):
+    shapes.sort(key=lambda shape: (bool(shape[1].any()), -cv2.contourArea(shape[0])))
+    found: list[Outline] = []
+    taken, scale = np.zeros_like(sketch), np.divide(grey.shape, sketch.shape)[::-1]
+    for corners, border, inset in shapes:
         inside = _filled(corners, sketch.shape)
         if border.all() or (taken & inside).any() or not _is_sheet(sketch, unwritten, corners, border):
             continue
-        if found and (
-            border.any() or np.median(unwritten[inside > 0]) < 0.8 * np.median(unwritten[taken > 0])
-        ):
+        if found and (border.any() or cv2.mean(unwritten, inside)[0] < 0.8 * cv2.mean(unwritten, taken)[0]):
             continue
-        if not found and _is_part_of_page(unwritten, darkness, corners, border):
-            return []
-        taken |= cv2.erode(inside, np.ones((5, 5), np.uint8))
-        scale = np.divide(grey.shape, sketch.shape)[::-1]
-        found.append(Outline(((corners + 0.5) * scale - 0.5).astype(np.float32), not border.any()))
+        taken |= inside
+        outwards = _normals(corners) + _normals(corners)[[3, 0, 1, 2]]
+        found.append(
+            Outline(((corners + inset * outwards + 0.5) * scale - 0.5).astype(np.float32), not border.any())
+        )
+    if found and _are_parts_of_page(unwritten, darkness_on(detailed, plain), taken, found[0].whole):
+        return []
     return found
 
 
@@ -82,28 +85,29 @@ def _rims(width: int) -> tuple[tuple[slice, slice], ...]:
     return np.s_[:width, :], np.s_[-width:, :], np.s_[:, :width], np.s_[:, -width:]
 
 
-def _regions(sketch: Bytes, unwritten: Bytes) -> Iterator[Bytes]:
-    """Masks in which a sheet may stand alone: between edges, or brighter than some level."""
+def _regions(sketch: Bytes, unwritten: Bytes) -> Iterator[tuple[Bytes, float]]:
+    """Masks in which a sheet may stand alone: between edges, or brighter than some level.
+
+    With each goes how far inside the sheet's edge its outline runs.
+    """
     near = np.ones((3, 3), np.uint8)
     masks = [
         (cv2.dilate(cv2.Canny(picture, 3 * step, 6 * step), near) == 0).view(np.uint8)
         for picture, step in ((unwritten, STEP), (unwritten, 3 * STEP), (sketch, STEP), (sketch, 3 * STEP))
     ]
+    between_edges = len(masks)
     dark, bright = np.quantile(unwritten[::3, ::3], (0.03, 0.98))
     masks += [
         (unwritten > dark + share * (bright - dark)).view(np.uint8) for share in (0.15, 0.35, 0.55, 0.8)
     ]
     # Painting the writing over paints a fine pattern over too.
     masks += [(sketch > share * bright).view(np.uint8) for share in (0.55, 0.75, 0.9)]
-    for mask in masks:
+    for index, mask in enumerate(masks):
         # Light parts of a pattern hang on to the sheet by narrow necks.
         cut = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-        solid = np.zeros_like(mask)
-        cv2.drawContours(solid, _large(cast(Bytes, cut)), -1, 1, cv2.FILLED)
-        yield cast(Bytes, cut)
-        yield cast(
-            Bytes, cv2.morphologyEx(solid, cv2.MORPH_OPEN, np.ones((NARROWEST_SHEET | 1,) * 2, np.uint8))
-        )
+        solid = cv2.drawContours(np.zeros_like(mask), _large(cast(Bytes, cut)), -1, 1, cv2.FILLED)
+        bare = cv2.morphologyEx(solid, cv2.MORPH_OPEN, np.ones((NARROWEST_SHEET | 1,) * 2, np.uint8))
+        yield from ((cast(Bytes, each), 0.5 * (index < between_edges)) for each in (cut, bare))
 
 
 def _large(mask: Bytes) -> list[Floats]:
@@ -181,15 +185,15 @@ def _is_sheet(sketch: Bytes, unwritten: Bytes, corners: Floats, border: Flags) -
     return bool(((np.abs(desk - paper) > STEP + 1.5 * fading).mean(axis=(0, 1)) > 0.3).all())
 
 
-def _is_part_of_page(unwritten: Bytes, darkness: Bytes, corners: Floats, border: Flags) -> bool:
-    """Whether the shape is a box or a patch of light on a page: there is writing around it.
+def _are_parts_of_page(unwritten: Bytes, darkness: Bytes, shapes: Bytes, whole: bool) -> bool:
+    """Whether the `shapes` of this mask are boxes or patches of light on a page: there is writing around them.
 
     A desk's pattern runs out of the picture, while a page has clean margins.
     """
-    around = cv2.dilate(_filled(corners, unwritten.shape), np.ones((7, 7), np.uint8)) == 0
+    around = cv2.dilate(shapes, np.ones((7, 7), np.uint8)) == 0
     if not around.any():
         return False
-    if not border.any() and np.median(unwritten[around]) < 0.6 * np.median(unwritten[~around]):
+    if whole and np.median(unwritten[around]) < 0.6 * np.median(unwritten[~around]):
         return False
     darkest = cv2.dilate(darkness, np.ones((2, 2), np.uint8))[1::2, 1::2]
     rim = np.concatenate([darkest[side][around[side]] for side in _rims(WIDEST_STROKE)]) > DARK_INK / 2

@@ -8,7 +8,7 @@ from PIL import Image
 import bukva
 from bukva.forms.records import Scan
 from tools.simulate.degrade import Damage
-from tools.simulate.forms import font_hand
+from tools.simulate.forms import font_hand, real_hand
 
 WRITTEN = {
     "surname": "РИМСКИЙ-КОРСАКОВ",
@@ -43,6 +43,15 @@ def test_every_type_of_field_is_read_with_one_mark_torn_off(questionnaire, damag
     page = questionnaire.filled(WRITTEN)
     page[:200, :200] = 255
     assert values(questionnaire.read(page, DAMAGES[damage]).fields) == EXPECTED
+
+
+@pytest.mark.parametrize("damage", ["150 dpi, sideways", "photo", "fax"])
+def test_real_handwriting_is_read_or_doubted(questionnaire, shared, damage):
+    hand = real_hand(shared / "test" / "comnist.zip", shared / "test" / "numbers.zip")
+    sheet = questionnaire.read(questionnaire.filled(WRITTEN, hand=hand), DAMAGES[damage])
+    wrong = [name for name, value in values(sheet.fields).items() if value != EXPECTED[name]]
+    assert len(wrong) <= 3 and not sheet.doubt
+    assert [name for name in wrong if not sheet.fields[name].doubtful] == []
 
 
 @pytest.mark.parametrize("damage", ["150 dpi, sideways", "photo", "fax"])
@@ -82,6 +91,7 @@ def test_spoilt_fields_are_doubtful(questionnaire):
     page[y + 5 : y + height - 5, x + 5 : x + width - 5] = 40
     x, y, width, height = questionnaire.cell("sex")
     cv2.line(page, (x + 10, y + 10), (x + width - 10, y + height - 10), 40, 4)
+    cv2.line(page, (x + width - 10, y + 10), (x + 10, y + height - 10), 40, 4)
     x, y, width, height = questionnaire.cell("fee")
     page[y - 10 : y + height + 10, x - 10 : x + 10 * width] = 255  # a sticker
     x, y, width, height = questionnaire.cell("snils", -1)
@@ -119,12 +129,12 @@ def test_pages_laid_out_alike_are_told_apart_and_gathered(make_form, tmp_path):
     pages = [form.filled({"one": each[0], "two": each[0]}, each[1]) if each else back for each in order]
     first, *rest = map(Image.fromarray, pages)
     first.save(tmp_path / "stack.pdf", save_all=True, append_images=rest, resolution=300)
-    seen = []
+    seen, by_order = [], "its pages are joined by their order alone"
     records = bukva.read_forms(form.path, tmp_path / "stack.pdf", progress=seen.append)
     assert [(r.page, *values(r.fields).values(), r.reason) for r in records] == [
-        (1, "1", "2", ""),
+        (1, "1", "2", by_order),
         (5, "", "5", "page 1 is missing"),
-        (6, "6", "7", ""),
+        (6, "6", "7", by_order),
         (8, "8", "", "page 2 is missing"),
     ]
     assert (seen[-1].read, seen[-1].blank) == (8, 2)

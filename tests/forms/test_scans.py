@@ -241,7 +241,7 @@ def test_covered_and_cut_off_fields_of_any_shape(survey):
     template, aligner = survey
     for field in template.fields:
         page = written(template, ANSWERS)
-        x, y, width, height = np.rint((np.array(field.cells[-1]) + (-1, -0.8, 2, 2)) * PER_MM).astype(int)
+        x, y, width, height = np.rint((np.add(field.cells[-1], (-1, -0.8, 2, 2))) * PER_MM).astype(int)
         page[y : y + height, x + width - min(width, 300) : x + width] = 255
         assert aligner.forms_in(scanned(page))[0].covered == {field.name}
     assert aligner.forms_in(scanned(written(template, ANSWERS)[:, :1300]))[0].covered == {"name"}

@@ -118,7 +118,7 @@ def test_the_program_prints_utf8_and_help_loads_nothing_heavy(scans):
         )
 
     reading = run("read", scans / "=1+1.png")
-    assert reading.stdout.decode().strip() == "Я" and b"matplotlib" not in reading.stderr
+    assert reading.stdout.decode().strip() == "Я" and b"fastapi" not in reading.stderr
     assert b"numpy" not in run("--help").stderr
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from bukva.cli.common import printable
+from bukva.messages import words
 from bukva.model.stages import Stage
 
 _SHADES = " ░▒▓█"
@@ -18,7 +19,7 @@ _BAR = 40
 def stages_text(stages: Sequence[Stage]) -> str:
     parts = []
     for number, stage in enumerate(stages, 1):
-        parts += [f"{number}. {stage.title}", *(f"   {line}".rstrip() for line in _lines(stage)), ""]
+        parts += [f"{number}. {words(stage.title)}", *(f"   {line}".rstrip() for line in _lines(stage)), ""]
     return "\n".join(parts)
 
 

@@ -45,7 +45,8 @@ def frame_to_grey(image: Image.Image) -> Bytes:
         return grey
     size = round(grey.shape[1] / min(stretch, 1)), round(grey.shape[0] * max(stretch, 1))
     check_size(*size)
-    return np.array(Image.fromarray(grey).resize(size))
+    bilevel = not np.any((grey > 0) & (grey < 255))  # it stays so, as forms know a fax by that
+    return np.array(Image.fromarray(grey).resize(size, Image.Resampling.NEAREST if bilevel else None))
 
 
 def _pixel_shape(image: Image.Image) -> float:

@@ -7,12 +7,13 @@ import numpy as np
 
 from bukva.arrays import Bytes, Flags, Ints
 from bukva.imaging.glyphs import Glyphs
-from bukva.imaging.isolate import MAX_SIDE, guess_polarity, isolate, stretch, to_darkness
+from bukva.imaging.isolate import MAX_SIDE, guess_polarity, halve, isolate, stretch, to_darkness
 from bukva.imaging.lighting import EVENLY_LIT, darkness_on_paper
 
 _VIEW = 1024  # pixels; a larger picture is searched reduced
 _WORKING_SIDE = 200  # pixels; the glyph is found on a larger picture first, then cut out at about this size
 _SPECK = 1 / 40  # of the picture's shorter side: a mark this small is dust
+_FINE_ENOUGH = 0.7  # of `side`: a glyph this large has all the detail that the features see
 _LARGEST_SPECK = 24  # pixels
 _CLOSE = 0.4  # of the picture's longer side: a glyph this large needs no closer look
 
@@ -29,33 +30,52 @@ def find_glyphs(
     pictures: Sequence[Bytes] | Bytes, side: int = MAX_SIDE, *, other_tone: bool = False
 ) -> Found:
     """Find the glyph in each grey picture, and fit it in `side`. `other_tone` takes the less likely tone for ink."""
-    shapes = [pictures[0].shape] if isinstance(pictures, np.ndarray) else (one.shape for one in pictures)
-    longest = max(map(max, shapes))
-    glyphs = Glyphs.pack(pictures if longest <= _VIEW else [_view(picture) for picture in pictures])
-    light_ink, unsure = _polarity(glyphs)
-    if longest <= EVENLY_LIT:
-        to_darkness(glyphs.pixels, glyphs.places, light_ink ^ other_tone)
-        stretch(glyphs)
-        return Found(glyphs, isolate(glyphs), unsure)
+    if isinstance(pictures, np.ndarray):
+        sizes = np.tile(pictures.shape[1:], (len(pictures), 1))
+    else:
+        sizes = np.array([picture.shape for picture in pictures])
+    views = Glyphs.pack(pictures if sizes.max() <= _VIEW else [_view(picture) for picture in pictures])
+    if sizes.max() <= EVENLY_LIT:
+        light_ink, unsure = _polarity(views)
+        to_darkness(views.pixels, views.places, light_ink ^ other_tone)
+        stretch(views)
+        return Found(views, isolate(views), unsure)
+    # A crop of over twice `side` is searched at half its size, unless its glyph then proves small or too faint.
+    halved = (sizes.min(axis=1) // 2 > max(side, EVENLY_LIT)) & (sizes.max(axis=1) <= _WORKING_SIDE)
+    glyphs, boxes, unsure = _search(pictures, sizes, halve(views, halved), side, other_tone)
+    if len(again := np.flatnonzero(halved & (boxes[:, 2:].max(axis=1) < 2 * _FINE_ENOUGH * side))):
+        whole = [pictures[index] for index in again.tolist()]
+        finer, boxes[again], unsure[again] = _search(
+            whole, sizes[again], Glyphs.pack(whole), side, other_tone
+        )
+        glyphs = glyphs.replaced(again, finer)
+    return Found(glyphs, boxes, unsure)
+
+
+def _search(
+    pictures: Sequence[Bytes] | Bytes, sizes: Ints, views: Glyphs, side: int, other_tone: bool
+) -> Found:
+    """Find the glyphs of unevenly lit pictures in their reduced `views`, which it overwrites."""
+    light_ink, unsure = _polarity(views)
     # A photo may have a dark table or a deep shadow in it.
-    for index in np.flatnonzero(glyphs.places[:, 1:].max(axis=1) > 2 * _WORKING_SIDE).tolist():
+    for index in np.flatnonzero(sizes.max(axis=1) > 2 * _WORKING_SIDE).tolist():
         from bukva.imaging.ink import is_light_on_dark
 
-        local = is_light_on_dark(glyphs[index])
+        local = is_light_on_dark(views[index])
         light_ink[index], unsure[index] = local, unsure[index] or local != light_ink[index]
     light_ink ^= other_tone
-    sizes = np.array([picture.shape for picture in pictures])
-    boxes = _isolate_lit(glyphs, sizes[:, 0], light_ink)
-    inks, extents = list(glyphs), boxes[:, 2:].max(axis=1)
+    boxes = _isolate_lit(views, sizes[:, 0], light_ink)
+    extents = boxes[:, 2:].max(axis=1)
     dust = extents < np.minimum(_SPECK * sizes.min(axis=1), _LARGEST_SPECK)
-    distant = (sizes.max(axis=1) > _WORKING_SIDE) & (extents < _CLOSE * sizes.max(axis=1))
-    for index in np.flatnonzero(dust | distant).tolist():
-        inks[index], boxes[index] = (
-            (np.empty((0, 0), np.uint8), 0)
-            if dust[index]
-            else _closer(pictures[index], light_ink[index : index + 1], boxes[index])
-        )
-    return Found(Glyphs.pack([fit_ink(ink, side) for ink in inks]), boxes, unsure)
+    boxes[dust] = views.places[dust, 1:] = 0
+    distant = ~dust & (sizes.max(axis=1) > _WORKING_SIDE) & (extents < _CLOSE * sizes.max(axis=1))
+    redrawn, inks = np.flatnonzero(distant | (views.places[:, 1:].max(axis=1) > side)), []
+    for index in redrawn.tolist():
+        ink = views[index]
+        if distant[index]:
+            ink, boxes[index] = _closer(pictures[index], light_ink[index : index + 1], boxes[index])
+        inks.append(fit_ink(ink, side))
+    return Found(views.replaced(redrawn, Glyphs.pack(inks)), boxes, unsure)
 
 
 def fit_ink(ink: Bytes, side: int = MAX_SIDE) -> Bytes:

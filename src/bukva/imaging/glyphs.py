@@ -48,6 +48,16 @@ class Glyphs:
         """Some of the pictures, sharing these pixels."""
         return Glyphs(self.pixels, np.ascontiguousarray(self.places[chosen]))
 
+    def replaced(self, chosen: Ints, others: "Glyphs") -> "Glyphs":
+        """These pictures, with `others` in place of the `chosen`, which are in rising order."""
+        if not len(chosen):
+            return self
+        if len(chosen) == len(self):
+            return others
+        order = np.arange(len(self))
+        order[chosen] = len(self) + np.arange(len(chosen))
+        return Glyphs.join([self, others]).take(order)
+
     def __len__(self) -> int:
         return len(self.places)
 

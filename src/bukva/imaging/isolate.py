@@ -25,6 +25,33 @@ def isolate(glyphs: Glyphs) -> Ints:
     return boxes
 
 
+def halve(glyphs: Glyphs, chosen: Flags) -> Glyphs:
+    """The pictures, of which the `chosen` are averaged over squares of two pixels."""
+    if not chosen.any():
+        return glyphs
+    sizes = glyphs.places[:, 1:] >> chosen[:, None]
+    areas = sizes.prod(axis=1)
+    result = Glyphs(np.empty(areas.sum(), np.uint8), np.column_stack([areas.cumsum() - areas, sizes]))
+    _halve(glyphs.pixels, glyphs.places, result.pixels, result.places)
+    return result
+
+
+@kernel
+def _halve(pixels: Bytes, places: Ints, new_pixels: Bytes, new_places: Ints) -> None:
+    for index in range(len(places)):
+        start, width, new_width = places[index, 0], places[index, 2], new_places[index, 2]
+        for y in range(new_places[index, 1]):
+            row = new_pixels[new_places[index, 0] + y * new_width :][:new_width]
+            if new_width == width:
+                for x in range(len(row)):
+                    row[x] = pixels[np.uintp(start + y * width + x)]
+                continue
+            upper, lower = pixels[start + 2 * y * width :], pixels[start + (2 * y + 1) * width :]
+            for x in range(len(row)):
+                left, right = np.uintp(2 * x), np.uintp(2 * x + 1)
+                row[x] = (upper[left] + upper[right] + lower[left] + lower[right] + 2) >> 2
+
+
 @kernel
 def guess_polarity(pixels: Bytes, places: Ints, light_ink: Flags, unsure: Flags) -> None:
     """Paper fills the rim and most of the area. Where the two disagree, as in a tight crop, it is `unsure`."""

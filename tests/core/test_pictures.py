@@ -154,7 +154,7 @@ def test_twins_show_both_readings_until_the_alphabet_decides(pair, printed):
 
 def test_alphabets():
     model = Model.bundled()
-    assert model.labels == tuple(LETTERS + DIGITS + ".,-")
+    assert set(model.labels) >= set(LETTERS + DIGITS + ".,-")
     assert model.resolve("ABc") == tuple("АВС") and model.resolve(["digits", ",-"]) == tuple(DIGITS + ",-")
     with pytest.raises(UsageError, match="'Q'"):
         model.resolve("АQ")

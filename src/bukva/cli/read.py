@@ -101,7 +101,7 @@ def read(
     def make_reader() -> "Reader":
         from bukva.api.reading import Reader, open_model
 
-        return Reader(open_model(model, alphabet), layout.value, alphabet, min_confidence)
+        return Reader(open_model(model, alphabet), layout.value, alphabet, min_confidence, type)
 
     if overlays or explain or explanations:
         results = _drawn(make_reader(), files, overlays, explanations, format if explain else None)

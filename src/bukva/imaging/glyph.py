@@ -13,7 +13,7 @@ from bukva.imaging.lighting import EVENLY_LIT, darkness_on_paper
 _VIEW = 1024  # pixels; a larger picture is searched reduced
 _WORKING_SIDE = 200  # pixels; the glyph is found on a larger picture first, then cut out at about this size
 _SPECK = 1 / 40  # of the picture's shorter side: a mark this small is dust
-_FINE_ENOUGH = 0.7  # of `side`: a glyph this large has all the detail that the features see
+_FINE_ENOUGH = 0.55  # of `side`, 22 of the usual 40 pixels: a little more than an MNIST digit has
 _LARGEST_SPECK = 24  # pixels
 _CLOSE = 0.4  # of the picture's longer side: a glyph this large needs no closer look
 

@@ -15,6 +15,7 @@ from PIL import Image
 import bukva
 from benchmarks.harness import SHARED, Row, report
 from bukva.forms.exam import Key, KeyTable, mark
+from bukva.forms.exam.risk import MAX_RISK
 from bukva.forms.template import Template, load_template
 from tools.simulate.degrade import degrade, random_damage
 from tools.simulate.exams import pupils_answer, random_answer, trial_exam
@@ -22,6 +23,7 @@ from tools.simulate.forms import Hand, fill, real_hand
 
 CACHE = Path(tempfile.gettempdir(), "bukva-exams-benchmark")
 PUPILS, VARIANTS = 120, 4
+OTHER_RISKS = (0.003, 0.03, 0.1)
 
 
 def simulated(template: Template, table: KeyTable, pupil: int, hand: Hand) -> tuple[Path, dict[str, str]]:
@@ -45,28 +47,37 @@ def measure(pupils: int = PUPILS) -> Iterator[Row]:
     key = Key(KeyTable("key", [["Вариант", *(task.name for task in tasks)], *rows]), template)
     hand = real_hand(SHARED / "test" / "comnist.zip", SHARED / "test" / "numbers.zip")
     truths = dict(simulated(template, key.table, pupil, hand) for pupil in range(pupils))
-    outcomes, variants = [], 0
-    for record in bukva.read_forms(template.file, list(truths)):
-        if record.status == "failed":
-            continue
-        written, marking = truths[Path(record.file)], mark(record.fields, template, key)
-        if "variant" in marking.to_review:  # the reviewer puts it right, and the form is marked again
-            variants += 1
-            seen = replace(record.fields["variant"], value=written["variant"], confidence=1.0, doubtful=False)
-            marking = mark(record.fields | {"variant": seen}, template, key)
-        for name, answer in key.answers[written["variant"]].items():
-            due, given = answer.points_for(written[name]), marking.points.get(name, 0)
-            outcomes.append(
-                (record.fields[name].doubtful, name in marking.to_review, given > due, given < due)
-            )
-    without, reviewed, over, under = np.array(outcomes).T
-    yield Row("pupils read", f"{len(outcomes) // len(tasks)} of {pupils}; {variants} variants to review")
-    yield Row(f"of {len(outcomes)} answers, doubtful with no key", f"{without.mean():.1%}")
-    yield Row("to review with the key", f"{reviewed.mean():.1%}", target="6%")
-    counts = f"{over[~reviewed].sum()} too high, {under[~reviewed].sum()} too low"
-    yield Row(
-        "of the rest, scored wrongly", f"{(over | under)[~reviewed].mean():.2%} ({counts})", target="0.2%"
-    )
+    records = [
+        record for record in bukva.read_forms(template.file, list(truths)) if record.status != "failed"
+    ]
+    forms = [(record.fields, truths[Path(record.file)]) for record in records]
+    variants = sum("variant" in mark(fields, template, key).to_review for fields, _ in forms)
+    yield Row("pupils read", f"{len(forms)} of {pupils}; {variants} variants to review")
+    doubtful = [fields[task.name].doubtful for fields, _ in forms for task in tasks]
+    yield Row(f"of {len(doubtful)} answers, doubtful with no key", f"{np.mean(doubtful):.1%}")
+    for risk in (MAX_RISK, *OTHER_RISKS):
+        reviewed, over, under = np.array([each for form in forms for each in _outcomes(*form, key, risk)]).T
+        wrong = f"{(over | under)[~reviewed].mean():.2%} of the rest scored wrongly"
+        counts = f"{over[~reviewed].sum()} too high, {under[~reviewed].sum()} too low"
+        target = "6% to review, 0.2% wrongly" * (risk == MAX_RISK)
+        yield Row(
+            f"with the key, risk {risk:.1%}",
+            f"{reviewed.mean():.1%} to review, {wrong} ({counts})",
+            target=target,
+        )
+
+
+def _outcomes(
+    fields: dict, written: dict[str, str], key: Key, risk: float
+) -> Iterator[tuple[bool, bool, bool]]:
+    """For each answer: whether it goes to review, got too much, got too little."""
+    marking = mark(fields, key.template, key, risk)
+    if "variant" in marking.to_review:  # the reviewer puts it right, and the form is marked again
+        seen = replace(fields["variant"], value=written["variant"], confidence=1.0, doubtful=False)
+        marking = mark(fields | {"variant": seen}, key.template, key, risk)
+    for name, answer in key.answers[written["variant"]].items():
+        due, given = answer.points_for(written[name]), marking.points.get(name, 0)
+        yield name in marking.to_review, given > due, given < due
 
 
 if __name__ == "__main__":

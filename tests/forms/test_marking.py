@@ -8,7 +8,7 @@ from bukva.forms.template import Field, Template
 from bukva.messages import Message, code_of
 
 CELLS = ((0, 0, 6, 8),) * 8
-UNSURE = Message("marks.unclear")
+UNSURE = Message("written.unsure")
 ANSWERS = [Field(f"a{number}", "number", CELLS) for number in (1, 2, 3, 4)]
 HEAD = Field("surname", "surname", CELLS), Field("variant", "digits", CELLS)
 BESIDE = Template(

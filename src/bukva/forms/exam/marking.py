@@ -25,13 +25,18 @@ class Marking:
     reason: str = ""  # why there is no score, or it is in doubt
 
 
-def mark(readings: Mapping[str, FieldReading], template: Template, key: Key | None = None) -> Marking:
+def mark(
+    readings: Mapping[str, FieldReading],
+    template: Template,
+    key: Key | None = None,
+    max_risk: float = MAX_RISK,
+) -> Marking:
     """Apply the replacements and, with a key, score. `readings` are as read or corrected, never as marked."""
     fields, template = dict(readings), key.template if key else template
     replacements = find_replacements(fields, template)
     variant = key.variant_of(fields) if key else None
     if key and variant is not None:
-        _weigh_doubts(fields, replacements, key, variant)
+        _weigh_doubts(fields, replacements, key, variant, max_risk)
     for answer in (answer for answer in template.fields if answer.name in replacements):
         fields[answer.name] = replaced(answer, replacements[answer.name], fields)
     points, reason = {}, ""
@@ -46,7 +51,9 @@ def _points(fields: Fields, answers: dict[str, Answer]) -> dict[str, float]:
     return {name: total([answer.points_for(fields[name].value)]) for name, answer in answers.items()}
 
 
-def _weigh_doubts(fields: Fields, replacements: dict[str, Field], key: Key, variant: str) -> None:
+def _weigh_doubts(
+    fields: Fields, replacements: dict[str, Field], key: Key, variant: str, max_risk: float
+) -> None:
     """Clear the doubts that do not bear on the score, and raise those where it is at risk."""
     answers = key.answers[variant]
     if key.variant_field and fields[key.variant_field.name].doubtful and len(key.answers) > 1:
@@ -63,7 +70,7 @@ def _weigh_doubts(fields: Fields, replacements: dict[str, Field], key: Key, vari
             value = carried(answer.task, source, value)
             unreplaced = "" if source.task else fields[name].value
             rivals = [(carried(answer.task, source, each) or unreplaced, chance) for each, chance in rivals]
-        if risk(answer, value, reading.confidence, rivals) > MAX_RISK:
+        if risk(answer, value, reading.confidence, rivals) > max_risk:
             fields[source.name] = with_doubt(reading, _AT_RISK)
         elif reading.doubtful and (not answer.rights or _is_weighable(reading, source)):
             fields[source.name] = _cleared(reading, _HARMLESS)

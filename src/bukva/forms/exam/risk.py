@@ -6,16 +6,14 @@ The key decides only who looks at an answer, never how it is read.
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 
+from bukva.alphabet import DIGITS, LETTERS
 from bukva.forms.exam.answers import Answer, symbols_of
 from bukva.forms.values import Value
 
 MAX_RISK = 0.01  # of wrong points, in an answer that nobody looks at
-# How much oftener pupils write the right answer than one given near miss of it. With three in four right,
-# this puts all wrong answers on just ten near misses, so it errs towards review of a right-looking answer.
+# How much oftener pupils write the right answer than one given near miss of it: three in four are right, and
+# their mistakes cluster on about ten answers.
 RIGHT_ODDS = 30
-# The share that one string has of the readings unseen, when it is one character from the reading; its square
-# for two. A character has about ten others that it could be.
-NEAR_SHARE = 0.1
 
 
 def risk(answer: Answer, value: Value, confidence: float, rivals: Iterable[tuple[Value, float]]) -> float:
@@ -37,11 +35,17 @@ def risk(answer: Answer, value: Value, confidence: float, rivals: Iterable[tuple
 
 
 def _share_right(answer: Answer, value: Value) -> float:
-    """Of the readings unseen, the share that would earn points."""
+    """Of the readings unseen, the share that would earn points.
+
+    They are taken to be spread evenly over the strings one change away, and likewise thinner for each further one.
+    """
     given, shares = symbols_of(answer.task, value), []
     for right in answer.rights:
         a, b = (sorted(each) if right.any_order else each for each in (given, right.symbols))
         common = sum(block.size for block in SequenceMatcher(None, a, b).get_matching_blocks())
-        # Partial credit begins that much nearer.
-        shares.append(NEAR_SHARE ** max(max(len(a), len(b)) - common - len(right.points) + 1, 1))
+        changes = max(len(a), len(b)) - common - (len(right.points) - 1)  # partial credit begins nearer
+        neighbours = len(b) * len(LETTERS if any(map(str.isalpha, b)) else DIGITS)
+        if not answer.task.is_written and not answer.task.bubbles:
+            neighbours = len(answer.task.cells)  # each box may be the other way
+        shares.append((1 / neighbours) ** max(changes, 1))
     return max(shares)

@@ -17,7 +17,7 @@ from bukva.tables import Cell, Table
 LineReader = Callable[[Sequence[Bytes], str | None], list[Reading]]  # crops, and their type if it is known
 
 USUAL = 0.6  # share of a column's written cells that gives it its type
-_AS_DIGITS = str.maketrans("ОOЗБЧIL", "0036411")  # letters that only their company tells from digits
+AS_DIGITS = str.maketrans("ОOЗБЧIL", "0036411")  # letters that only their company tells from digits
 _TYPES = {
     "date": re.compile(r"\d\d?([./-])\d\d?\1(\d\d){1,2}"),
     "number": re.compile(r"-?\d+([.,]\d+)?"),
@@ -64,7 +64,7 @@ def _headings(places: Ints, first_row: list[str]) -> int:
 
 
 def _is_word(text: str) -> bool:
-    letters = sum(character.isalpha() for character in text.translate(_AS_DIGITS))
+    letters = sum(character.isalpha() for character in text.translate(AS_DIGITS))
     return letters > 1 and 2 * letters >= len(text.replace(" ", ""))
 
 
@@ -97,7 +97,7 @@ def _settled(column: list[Reading], crops: list[Bytes], read: LineReader) -> lis
 
 
 def _may_be(kind: str, text: str) -> bool:
-    return bool(_TYPES[kind].fullmatch(text.replace(" ", "").translate(_AS_DIGITS)))
+    return bool(_TYPES[kind].fullmatch(text.replace(" ", "").translate(AS_DIGITS)))
 
 
 def _as_others(column: list[Reading]) -> list[Reading]:

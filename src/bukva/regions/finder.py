@@ -26,8 +26,9 @@ class Regions:
     underlines: Floats  # level lines that are no wall, as boxes of no height
 
 
-def find_regions(ink: Bytes) -> Regions:
-    step = max(1, round((ink.size / WORKING_AREA) ** 0.5))
+def find_regions(ink: Bytes, step: int = 0) -> Regions:
+    """`step` pixels of `ink` make one at about 150 dpi; by default, as many as if it were a page of A4."""
+    step = step or max(1, round((ink.size / WORKING_AREA) ** 0.5))
     small = shrink(ink, step)
     walls = Walls.of(small)
     found, tables = [np.zeros((0, 4))], []

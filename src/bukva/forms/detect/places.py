@@ -1,0 +1,114 @@
+"""A place to be filled in, and the shapes on a page that such places are made of."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from bukva.arrays import Bytes, Floats
+from bukva.forms.straight_page import FINE
+from bukva.forms.template import Kind
+from bukva.regions.bubbles import find_bubbles
+from bukva.regions.cells import overlapping
+from bukva.regions.finder import find_regions
+
+SCALE = 6  # pixels a mm at which regions are found: 150 dpi
+WALL = 0.55  # mm to each side of a wall's middle that its ink may cover
+SOLID = 0.38  # share of a square of 7 mm that only a barcode, a logo or a black bar inks
+LARGEST_CELL = 11.5  # mm wide; a wider one takes more than a character
+LARGEST_TICK = 7.5  # mm
+THICKEST_LINE = 0.7  # mm; a thicker one is an ornament
+
+Look = Literal["cells", "box", "line", "tick", "round", "word", "barcode"]
+
+
+@dataclass(eq=False)
+class Place:
+    """One field of the draft, as it takes shape."""
+
+    look: Look
+    boxes: Floats  # (n, 4) x, y, width, height in mm
+    label: str = ""  # the print that is its own
+    heading: str = ""  # the print over its column
+    options: list[str] = field(default_factory=list)
+    name: str = ""
+    number: int | None = None  # among those of its name
+    type: Kind = "text"
+    keys: dict[str, object] = field(default_factory=dict)  # any others of its [[field]]
+
+    @property
+    def bounds(self) -> Floats:
+        return bounds_of(self.boxes)
+
+
+def bounds_of(boxes: Floats) -> Floats:
+    """Left, top, right and bottom."""
+    boxes = boxes.reshape(-1, 4)
+    return np.append(boxes[:, :2].min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0))
+
+
+def window(bounds: Floats, inset: float = 0) -> tuple[slice, slice]:
+    """The fine pixels within `bounds`, less `inset` mm all round."""
+    left, top, right, bottom = np.rint((bounds + inset * np.array([1, 1, -1, -1])) * FINE).astype(int).clip(0).tolist()
+    return np.s_[top : max(bottom, top + 1), left : max(right, left + 1)]
+
+
+def inside(boxes: Floats, others: Floats) -> np.ndarray:
+    """Which of `boxes` reach well into one of `others`, both in mm."""
+    return overlapping(boxes * FINE, others * FINE)
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """What is drawn on a page, as (n, 4) boxes in mm."""
+
+    runs: list[Floats]  # of cells side by side
+    ticks: Floats
+    bubbles: Floats
+    boxes: Floats
+    lines: Floats  # of no height
+
+    @classmethod
+    def of(cls, ink: Bytes) -> "Shapes":
+        """Those in the fine ink of a level page."""
+        small = cv2.resize(ink, None, fx=SCALE / FINE, fy=SCALE / FINE, interpolation=cv2.INTER_AREA)
+        found = find_regions(np.asarray(small, np.uint8), step=1)
+        runs = [run for row in found.rows for run in _runs(row / SCALE)]
+        cells = [run for run in runs if len(run) > 1 and run[0, 2] < min(LARGEST_CELL, 1.35 * run[0, 3])]
+        boxes = np.vstack([found.boxes / SCALE, *(run for run in runs if not any(run is one for one in cells))])
+        bubbles = find_bubbles(ink, FINE) / FINE
+        cells = [run for run in cells if not _are_bubbles(run, bubbles)]
+        bubbles = bubbles[~inside(bubbles, np.vstack([bubbles[:0], *cells]))]
+        boxes = boxes[~(inside(boxes, bubbles) & (boxes[:, 2:].max(axis=1) < 1.3 * bubbles[:, 2].max(initial=0)))]
+        solid = cv2.blur(np.minimum(small, 160), (7 * SCALE,) * 2) > 160 * 1.25 * SOLID
+        is_solid = lambda some: solid[*((some[:, :2] + some[:, 2:] / 2) * SCALE).astype(int).clip(0, np.array(solid.shape[::-1]) - 1).T[::-1]]
+        boxes = boxes[~is_solid(boxes)]
+        square = (np.abs(np.log(boxes[:, 2] / boxes[:, 3])) < 0.2) & (boxes[:, 2] < LARGEST_TICK)
+        lines = found.underlines / SCALE
+        thin = [np.count_nonzero(np.median(ink[window(bounds_of(line) + np.array([0, -1.5, 0, 1.5]))], axis=1) > 130) < THICKEST_LINE * FINE for line in lines]
+        cells = [run for run in cells if is_solid(run).mean() < 0.5]
+        return cls(cells, boxes[square], bubbles, boxes[~square], lines[np.array(thin, bool)])
+
+    def rubbed_out(self, ink: Bytes) -> Bytes:
+        """The ink without these shapes, and without what is in the cells and marks: the words are left."""
+        words = ink.copy()
+        for box in np.vstack([*self.runs, self.ticks, self.bubbles]):
+            words[window(bounds_of(box), -WALL)] = 0
+        for box in self.boxes:
+            within = words[window(bounds_of(box), WALL)].copy()
+            words[window(bounds_of(box), -WALL)] = 0
+            words[window(bounds_of(box), WALL)] = within
+        return words
+
+
+def _runs(row: Floats) -> list[Floats]:
+    """A row's cells, parted wherever their size changes or half a cell would fit between them."""
+    gaps = row[1:, 0] - row[:-1, 0] - row[:-1, 2]
+    unlike = np.abs(np.diff(np.log(row[:, 2:]), axis=0)).max(axis=1) > 0.2
+    return np.split(row, np.flatnonzero(unlike | (gaps > 0.45 * row[1:, 2])) + 1)
+
+
+def _are_bubbles(run: Floats, bubbles: Floats) -> bool:
+    """Whether these cells are slots with round ends, or a table with a bubble in each cell."""
+    return bool(inside(run, bubbles).mean() > 0.7)

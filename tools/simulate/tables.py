@@ -95,7 +95,7 @@ def draw_table(
             pen.text(((left + right) / 2, (top + bottom) / 2), broken, 235, face, anchor="mm", align="center")
         elif text:
             overrun = rng.random() < style.overrun and len(text) > 2
-            word = _written(text, round(style.writing * style.row * MM), right - left - 3 * MM, hand, rng)
+            word = written_line(text, round(style.writing * style.row * MM), right - left - 3 * MM, hand, rng)
             x = (
                 right - word.width + rng.uniform(0.5, 1.2) * MM
                 if overrun
@@ -125,7 +125,7 @@ def _rule(pen: ImageDraw.ImageDraw, box: tuple[float, ...], style: Style, dotted
         pen.line(line, round(255 * style.darkness), max(1, round(style.rule * MM)))
 
 
-def _written(text: str, height: int, room: float, hand: Hand, rng: np.random.Generator) -> Image.Image:
+def written_line(text: str, height: int, room: float, hand: Hand, rng: np.random.Generator) -> Image.Image:
     """The ink of `text`, squeezed into `room` as a writer would."""
     line, x = Image.new("L", (2 * height * len(text), round(1.6 * height))), 0
     for character in text:

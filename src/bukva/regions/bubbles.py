@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
-from bukva.imaging.blobs import grown
+from bukva.imaging.blobs import grown, opened
 from bukva.regions.cells import apart, best_places, common_sizes, in_company, overlapping
 
 SIDES = (2.4, 12)  # mm, the least and the most
-ASPECTS = (0.6, 2.4)  # width over height
+ASPECTS = (0.65, 2.4)  # width over height
 ROUND = (0.72, 0.89)  # share of its box that a bubble fills: an ellipse 0.79, a rounded slot up to 0.88
-CLEARANCE = 0.6  # mm of paper beside a bubble; the letters of a word stand closer
+CLEAR = (0.42, 0.24)  # of its height: the paper before and after a mark
+TALLEST_LETTER = 7  # mm; a longer stroke is a rule
 RINGED = 0.85  # share of its outline that must be inked
 POINTS = 24  # at which an outline is looked at
 INKED = (30, 70, 130)  # ink; a pale ring needs the first, and a blurred or tinted page the last
@@ -18,7 +19,8 @@ INKED = (30, 70, 130)  # ink; a pale ring needs the first, and a blurred or tint
 
 def find_bubbles(ink: Bytes, scale: float) -> Floats:
     """(n, 4) x, y, width and height of the bubbles on a page of `scale` pixels a mm."""
-    rings = apart(np.vstack([_clear_rings((ink > level).view(np.uint8), scale) for level in INKED[::-1]]))
+    rings = apart(np.vstack([_rings((ink > level).view(np.uint8), scale) for level in INKED[::-1]]))
+    rings = standing_apart(rings, (ink > INKED[1]).view(np.uint8), scale)
     inked = grown((ink > INKED[0]).view(np.uint8), 3, 3)
     bubbles = np.zeros((0, 4))
     for seeds in common_sizes(rings):
@@ -31,23 +33,35 @@ def find_bubbles(ink: Bytes, scale: float) -> Floats:
             beside, above = ((off[..., way] < 0.25) & (off[..., 1 - way] < 8) for way in (1, 0))
             lined = (beside.any(axis=1) & above.any(axis=1)) | (np.maximum(beside.sum(1), above.sum(1)) > 1)
             more = more[lined]
-            around = _inked_outline(inked, size + 3 * CLEARANCE * scale) if len(more) else inked
+            around = _inked_outline(inked, size + 2 * scale) if len(more) else inked
             more = more[around[*(more[:, 1::-1] + size[::-1] / 2).astype(int).T] < 0.4 * POINTS]
             bubbles = apart(np.vstack([bubbles, seeds, more]))
     return apart(np.vstack([bubbles, rings[in_company(np.vstack([rings, bubbles]), reach=3)[: len(rings)]]]))
 
 
-def _clear_rings(mask: Bytes, scale: float) -> Floats:
-    """The boxes of the elliptic outlines that stand apart from other ink."""
-    rings, clear = [], round(CLEARANCE * scale)
+def standing_apart(boxes: Floats, mask: Bytes, scale: float) -> Floats:
+    """Those of `boxes` that have only paper, rules or each other beside them, unlike the letters of a word."""
+    others = mask & ~opened(mask, TALLEST_LETTER * scale, 1) & ~opened(mask, 1, TALLEST_LETTER * scale)
+    whole = np.rint(boxes).astype(int).clip(0).tolist()
+    for x, y, width, height in whole:
+        others[max(y - 3, 0) : y + height + 3, max(x - 3, 0) : x + width + 3] = 0
+    beside = [
+        others[y : y + height, max(x - round(CLEAR[0] * height), 0) : x + width + round(CLEAR[1] * height)].sum() / height
+        for x, y, width, height in whole
+    ]
+    return boxes[np.array(beside) < 0.3]
+
+
+def _rings(mask: Bytes, scale: float) -> Floats:
+    """The boxes of the elliptic outlines."""
+    rings = []
     for outline in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
         x, y, width, height = cv2.boundingRect(outline)
         sized = min(width, height) > SIDES[0] * scale and max(width, height) < SIDES[1] * scale
-        if sized and ASPECTS[0] < width / height < ASPECTS[1] and x > clear:
+        if sized and ASPECTS[0] < width / height < ASPECTS[1]:
             area = -cv2.contourArea(outline, oriented=True)  # a hole's is positive
             convex = area > 0.95 * cv2.contourArea(cv2.convexHull(outline))
-            sides = mask[y : y + height, np.r_[x - clear : x, x + width : min(x + width + clear, mask.shape[1])]]
-            if convex and ROUND[0] < area / (width - 1) / (height - 1) < ROUND[1] and sides.mean() < 0.08:
+            if convex and ROUND[0] < area / (width - 1) / (height - 1) < ROUND[1]:
                 rings.append((x, y, width, height))
     return np.array(rings, float).reshape(-1, 4)
 

@@ -29,7 +29,7 @@ def closed_cells(walls: Walls, holes: Floats) -> Floats:
         if in_company(seeds, reach=4).any():
             size = np.median(seeds[:, 2:], axis=0)
             inked = _walled(closed(walls.inked, 1, 5), grown(closed(walls.inked, 5, 1), 1, 5), *size)
-            more = walls.without_letters(best_places(_walled(walls.level, walls.upright, *size), *size))
+            more = walls.real(best_places(_walled(walls.level, walls.upright, *size), *size))
             own = continued(apart(np.vstack([continued(seeds, inked), more])), inked)
             cells = np.vstack([cells, own[~overlapping(own, cells)]])
     return cells

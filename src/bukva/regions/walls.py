@@ -21,6 +21,9 @@ FAINTEST = 5  # ink by which a wall stands out of clean paper
 LETTER = 75  # mean ink over a box and its walls, above which it is only the inside of a letter
 RECTANGULAR = 0.92  # share of its rectangle that a hole's hull fills; a circle's fills 0.79
 
+_LEVEL_THIRDS = np.array([[(at / 3, y), ((at + 1) / 3, y)] for at in range(3) for y in (0, 1)])
+_THIRDS = np.vstack([_LEVEL_THIRDS, _LEVEL_THIRDS[..., ::-1]])  # their ends, in a box of 1 x 1
+
 
 @dataclass(frozen=True)
 class Walls:
@@ -43,7 +46,7 @@ class Walls:
         masks, dotted, joined = [], [], np.zeros_like(ink)
         for way, strokes in (((0, 1), heights > DOT), ((1, 0), (widths > DOT) | (heights > DASH))):
             along, across = np.array(way), 1 - np.array(way)
-            dots = closed(soft * (1 - grown(blobs.mask_of(strokes), 5, 5)), *along * DOT_GAP)
+            dots = closed((soft - tints) * (1 - grown(blobs.mask_of(strokes), 5, 5)), *along * DOT_GAP)
             solid, bridged = _ridges(ink, along, SHORTEST), _ridges(dots, along, SHORTEST_DOTTED)
             floor = FAINTEST + 3 * int(np.quantile(bridged[::7, ::7], 0.6))  # above the paper's grain
             # A line is nearly the darkest thing near it, unlike the haze along a word.
@@ -59,13 +62,21 @@ class Walls:
             joined |= grown(gaps, *along * 3 * DOT_GAP) & closed(joined, *along * DOT_GAP)
         return cls(cv2.integral(ink), masks[0], masks[1], joined, inked | masks[0] | masks[1])
 
-    def without_letters(self, boxes: Floats) -> Floats:
-        """`boxes` but for the small and heavily inked ones, whose walls are the strokes of letters."""
-        corners = np.stack([boxes[:, :2] - 1, boxes[:, :2] + boxes[:, 2:] + 2]).astype(int)
-        (left, top), (right, bottom) = corners.clip(0, self.level.shape[::-1]).transpose(0, 2, 1)
-        sums, large = self.sums, boxes[:, 2:].max(axis=1) > 4 * SHORTEST
+    def real(self, boxes: Floats) -> Floats:
+        """Those of `boxes` that have some ink in each third of each wall, and are not the strokes of letters."""
+        size = boxes[:, None, 2:]
+        reach = 2 + size[..., ::-1] / 150  # paper bends
+        low, high = (boxes[:, None, :2] + size * _THIRDS[:, end] for end in (0, 1))
+        across = (_THIRDS[:, 0] == _THIRDS[:, 1]) * reach
+        walled = (self._mean_ink(low - across, high + across) > 1).all(axis=1)
+        light = self._mean_ink(boxes[:, :2] - 1, boxes[:, :2] + boxes[:, 2:] + 1) < LETTER
+        return boxes[walled & (light | (boxes[:, 2:].max(axis=1) > 4 * SHORTEST))]
+
+    def _mean_ink(self, low: Floats, high: Floats) -> Floats:
+        corners = np.rint([low, high]).astype(int).clip(0, self.level.shape[::-1])
+        (left, right), (top, bottom), sums = corners[..., 0], corners[..., 1], self.sums
         ink = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-        return boxes[large | (ink < LETTER * (right - left) * (bottom - top))]
+        return np.asarray(ink / ((right - left) * (bottom - top)).clip(1))
 
     def nets(self) -> list[tuple[Floats, Floats]]:
         """For each connected net of walls, its holes, and the holes that it has once its open sides are closed."""
@@ -80,7 +91,7 @@ class Walls:
                 child = family[0, child, 0]
             bays = _bays(outlines[outer])
             if inner or bays:
-                holes, sides = self.without_letters(_rectangles(inner)), _rectangles(bays)
+                holes, sides = self.real(_rectangles(inner)), _rectangles(bays)
                 tiled = np.vstack([holes, sides])[:, 2:].prod(axis=1).sum()
                 nets.append(
                     (

@@ -26,7 +26,7 @@ from bukva.runtime import announce
 
 A4 = (210.0, 297.0)  # mm
 MOST_COPIES = 7  # of one page; more change nothing
-MISFIT = 0.6  # mm by which the print of two copies may differ once one is laid on the other
+MISFIT = 0.8  # mm by which the print of two copies may differ once one is laid on the other
 WIDEST_TINT = 25  # mm; anything dark and wider both ways is a shadow
 SAMPLE = 12  # phrases that are read to tell which way is up
 
@@ -141,5 +141,5 @@ def _common_ink(copies: list[Bytes]) -> Bytes:
         return ink
     near = np.sort([grown(other, 2 * MISFIT * FINE, 2 * MISFIT * FINE) for other in others], axis=0)
     least = near[len(others) // 4]
-    written = grown((ink // 4 > cv2.add(least, np.array(8.0))).view(np.uint8), 5, 5)
+    written = grown((ink > 5 * least.astype(np.float32) + 20).view(np.uint8), 5, 5)
     return np.where(written, np.minimum(ink, least), ink)

@@ -7,15 +7,16 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
+from bukva.forms.detect.printed import INKED
 from bukva.forms.straight_page import FINE
 from bukva.forms.template import Kind
-from bukva.regions.bubbles import find_bubbles
+from bukva.regions.bubbles import find_bubbles, standing_apart
 from bukva.regions.cells import overlapping
 from bukva.regions.finder import find_regions
 
 SCALE = 6  # pixels a mm at which regions are found: 150 dpi
 WALL = 0.55  # mm to each side of a wall's middle that its ink may cover
-SOLID = 0.38  # share of a square of 7 mm that only a barcode, a logo or a black bar inks
+SOLID = 0.45  # share of a box that only a barcode, a logo or a black mark inks
 LARGEST_CELL = 11.5  # mm wide; a wider one takes more than a character
 LARGEST_TICK = 7.5  # mm
 THICKEST_LINE = 0.7  # mm; a thicker one is an ornament
@@ -74,21 +75,23 @@ class Shapes:
         """Those in the fine ink of a level page."""
         small = cv2.resize(ink, None, fx=SCALE / FINE, fy=SCALE / FINE, interpolation=cv2.INTER_AREA)
         found = find_regions(np.asarray(small, np.uint8), step=1)
-        runs = [run for row in found.rows for run in _runs(row / SCALE)]
-        cells = [run for run in runs if len(run) > 1 and run[0, 2] < min(LARGEST_CELL, 1.35 * run[0, 3])]
-        boxes = np.vstack([found.boxes / SCALE, *(run for run in runs if not any(run is one for one in cells))])
+        inked = (ink > INKED).view(np.uint8)
         bubbles = find_bubbles(ink, FINE) / FINE
-        cells = [run for run in cells if not _are_bubbles(run, bubbles)]
-        bubbles = bubbles[~inside(bubbles, np.vstack([bubbles[:0], *cells]))]
-        boxes = boxes[~(inside(boxes, bubbles) & (boxes[:, 2:].max(axis=1) < 1.3 * bubbles[:, 2].max(initial=0)))]
-        solid = cv2.blur(np.minimum(small, 160), (7 * SCALE,) * 2) > 160 * 1.25 * SOLID
-        is_solid = lambda some: solid[*((some[:, :2] + some[:, 2:] / 2) * SCALE).astype(int).clip(0, np.array(solid.shape[::-1]) - 1).T[::-1]]
-        boxes = boxes[~is_solid(boxes)]
-        square = (np.abs(np.log(boxes[:, 2] / boxes[:, 3])) < 0.2) & (boxes[:, 2] < LARGEST_TICK)
+        runs, boxes = [], [found.boxes / SCALE]
+        for run in (run for row in found.rows for run in _runs(row / SCALE)):
+            is_cells = len(run) > 1 and run[0, 2] < min(LARGEST_CELL, 1.35 * run[0, 3])
+            if not is_cells or inside(run, bubbles).mean() > 0.7:  # a table may have a bubble in each cell
+                boxes.append(run)
+            elif not _is_lettering(run, inked):
+                runs.append(run)
+        bubbles = bubbles[~inside(bubbles, np.vstack([bubbles[:0], *runs]))]
+        rest = np.vstack(boxes)
+        rest = rest[~inside(rest, bubbles) | (rest[:, 2:].max(axis=1) > 1.3 * bubbles[:, 2].max(initial=0))]
+        rest = rest[[inked[window(bounds_of(box), WALL)].mean() < SOLID for box in rest]]
+        square = (np.abs(np.log(rest[:, 2] / rest[:, 3])) < 0.2) & (rest[:, 2] < LARGEST_TICK)
         lines = found.underlines / SCALE
-        thin = [np.count_nonzero(np.median(ink[window(bounds_of(line) + np.array([0, -1.5, 0, 1.5]))], axis=1) > 130) < THICKEST_LINE * FINE for line in lines]
-        cells = [run for run in cells if is_solid(run).mean() < 0.5]
-        return cls(cells, boxes[square], bubbles, boxes[~square], lines[np.array(thin, bool)])
+        lines = lines[[_thickness(line, ink) < THICKEST_LINE for line in lines]]
+        return cls(runs, standing_apart(rest[square] * FINE, inked, FINE) / FINE, bubbles, rest[~square], lines)
 
     def rubbed_out(self, ink: Bytes) -> Bytes:
         """The ink without these shapes, and without what is in the cells and marks: the words are left."""
@@ -109,6 +112,14 @@ def _runs(row: Floats) -> list[Floats]:
     return np.split(row, np.flatnonzero(unlike | (gaps > 0.45 * row[1:, 2])) + 1)
 
 
-def _are_bubbles(run: Floats, bubbles: Floats) -> bool:
-    """Whether these cells are slots with round ends, or a table with a bubble in each cell."""
-    return bool(inside(run, bubbles).mean() > 0.7)
+def _is_lettering(run: Floats, inked: Bytes) -> bool:
+    """Whether a few cells are only the gaps in a heading: they are all inked, and more letters touch them."""
+    left, top, right, bottom = bounds_of(run)
+    whole = np.array([[left, top, right - left, bottom - top]]) * FINE
+    full = len(run) < 6 and all(inked[window(bounds_of(box), 0.3)].mean() > 0.04 for box in run)
+    return full and bottom - top < LARGEST_TICK and not len(standing_apart(whole, inked, FINE))
+
+
+def _thickness(line: Floats, ink: Bytes) -> float:
+    across = np.median(ink[window(bounds_of(line) + np.array([0, -1.5, 0, 1.5]))], axis=1)
+    return np.count_nonzero(across > 0.6 * across.max()) / FINE if across.max() > 2 * INKED else 0

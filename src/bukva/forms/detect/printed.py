@@ -12,10 +12,11 @@ from bukva.recognise.tables import LineReader
 from bukva.results import Character
 
 INKED = 90  # of 255
-HEIGHTS = (1.0, 13)  # mm, of a letter
+HEIGHTS = (0.7, 13)  # mm, of a letter
 LONGEST_STROKE = 9  # mm; what is level for longer is a rule
 WORD_GAP = 1.5  # letter heights; a wider gap parts two phrases
 SMALL_PRINT = 2.7  # mm; few people write as small
+BODY_TYPE = 3.4  # mm, the capitals of 14 points; larger print is a heading
 MOST_PHRASES = 1500  # a page with more is a picture
 
 
@@ -34,6 +35,11 @@ class Phrase:
     @property
     def middle(self) -> float:
         return (self.top + self.bottom) / 2
+
+    def is_printed_in(self, left: float, right: float) -> bool:
+        """Whether it is print in a box or on a line between these ends. Neat writing is large and starts at the left."""
+        is_large = self.bottom - self.top > (1.35 if len(self.text) > 2 else 1) * BODY_TYPE
+        return self.is_typeset and (not is_large or abs(self.left + self.right - left - right) < 0.08 * (right - left) or self.left < left - 2)
 
 
 def phrases_of(ink: Bytes) -> Iterator[tuple[Ints, Bytes, bool]]:
@@ -68,7 +74,7 @@ def margin_of(bounds: Ints) -> int:
 
 def is_typeset(letters: Ints) -> bool:
     """Whether letters with these boxes, in fine pixels, are too small or too even for a hand."""
-    if np.median(letters[:, 3]) < SMALL_PRINT * FINE:
+    if np.median(letters[:, 3]) < (SMALL_PRINT if len(letters) > 2 else BODY_TYPE) * FINE:
         return True
     feet = letters[:, 1] + letters[:, 3]
     return len(letters) > 2 and bool(np.mean(np.abs(feet - np.median(feet)) <= 1) > 0.7)

@@ -85,10 +85,10 @@ def _box_place(box: Floats, shapes: Shapes, others: Floats, words: Print) -> Pla
     """An empty box, or the room that its own label leaves in it. None for a heading or a frame."""
     bounds = bounds_of(box)
     smaller = shapes.boxes[shapes.boxes[:, 2:].prod(axis=1) < 0.9 * box[2] * box[3]]
-    rules = shapes.lines[shapes.lines[:, 2] > 15]
+    rules = shapes.lines[shapes.lines[:, 2] > max(25, 0.4 * box[2])]
     if (box[2:] < SMALLEST_BOX).any() or inside(np.vstack([others, smaller[smaller[:, 2] > 7], rules]), box[None]).any():
         return None
-    printed = [one for one in words.within(bounds) if one.is_typeset and re.search(r"\w", one.text)]
+    printed = [one for one in words.within(bounds) if one.is_printed_in(bounds[0], bounds[2]) and re.search(r"\w", one.text)]
     if not printed:
         return Place("box", box[None])
     left, right = min(one.left for one in printed), max(one.right for one in printed)
@@ -109,7 +109,7 @@ def _line_places(lines: Floats, taken: Floats, shapes: Shapes, words: Print) -> 
     last = np.zeros(4)
     for line in _joined(lines):
         left, y, right, _ = bounds_of(line).tolist()
-        over = [one for one in words.phrases if one.is_typeset and one.left < right - 2 and one.right > left + 2 and one.top < y - 0.5]
+        over = [one for one in words.phrases if one.is_printed_in(left, right) and one.left < right - 2 and one.right > left + 2 and one.top < y - 0.5]
         ceilings = [one.bottom for one in over] + [
             box[1] + box[3] for box in np.vstack([taken, lines, shapes.boxes]) if box[0] < right - 2 and box[0] + box[2] > left + 2 and box[1] + box[3] < y - 1
         ]

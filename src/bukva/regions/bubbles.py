@@ -13,6 +13,7 @@ ROUND = (0.72, 0.89)  # share of its box that a bubble fills: an ellipse 0.79, a
 CLEAR = (0.42, 0.24)  # of its height: the paper before and after a mark
 TALLEST_LETTER = 7  # mm; a longer stroke is a rule
 RINGED = 0.85  # share of its outline that must be inked
+FILLED = 120  # mean ink in a bubble that is filled in
 POINTS = 24  # at which an outline is looked at
 INKED = (30, 70, 130)  # ink; a pale ring needs the first, and a blurred or tinted page the last
 
@@ -20,7 +21,8 @@ INKED = (30, 70, 130)  # ink; a pale ring needs the first, and a blurred or tint
 def find_bubbles(ink: Bytes, scale: float) -> Floats:
     """(n, 4) x, y, width and height of the bubbles on a page of `scale` pixels a mm."""
     rings = apart(np.vstack([_rings((ink > level).view(np.uint8), scale) for level in INKED[::-1]]))
-    rings = standing_apart(rings, (ink > INKED[1]).view(np.uint8), scale)
+    strokes = (ink > INKED[1]).view(np.uint8)
+    rings = standing_apart(rings, strokes, scale)
     inked = grown((ink > INKED[0]).view(np.uint8), 3, 3)
     bubbles = np.zeros((0, 4))
     for seeds in common_sizes(rings):
@@ -31,8 +33,9 @@ def find_bubbles(ink: Bytes, scale: float) -> Floats:
             more = best_places(_inked_outline(inked, size - 2) > RINGED * POINTS, *size)
             off = np.abs(more[:, None, :2] - seeds[:, :2]) / size
             beside, above = ((off[..., way] < 0.25) & (off[..., 1 - way] < 8) for way in (1, 0))
-            lined = (beside.any(axis=1) & above.any(axis=1)) | (np.maximum(beside.sum(1), above.sum(1)) > 1)
-            more = more[lined]
+            dark = cv2.blur(ink, (size * 0.7).astype(int).tolist())[*(more[:, 1::-1] + size[::-1] / 2).astype(int).T] > FILLED
+            alone = np.isin(more[:, 0], standing_apart(np.vstack([seeds, more]), strokes, scale)[:, 0])
+            more = more[(beside.any(axis=1) & above.any(axis=1)) | ((beside | above).any(axis=1) & (dark | alone))]
             around = _inked_outline(inked, size + 2 * scale) if len(more) else inked
             more = more[around[*(more[:, 1::-1] + size[::-1] / 2).astype(int).T] < 0.4 * POINTS]
             bubbles = apart(np.vstack([bubbles, seeds, more]))
@@ -44,7 +47,7 @@ def standing_apart(boxes: Floats, mask: Bytes, scale: float) -> Floats:
     others = mask & ~opened(mask, TALLEST_LETTER * scale, 1) & ~opened(mask, 1, TALLEST_LETTER * scale)
     whole = np.rint(boxes).astype(int).clip(0).tolist()
     for x, y, width, height in whole:
-        others[max(y - 3, 0) : y + height + 3, max(x - 3, 0) : x + width + 3] = 0
+        others[max(y - 4, 0) : y + height + 4, max(x - 4, 0) : x + width + 4] = 0
     beside = [
         others[y : y + height, max(x - round(CLEAR[0] * height), 0) : x + width + round(CLEAR[1] * height)].sum() / height
         for x, y, width, height in whole

@@ -42,11 +42,12 @@ class Walls:
         widths, heights = blobs.boxes[:, 2:].T
         tints = opened(soft, SHORTEST, SHORTEST)
         sharp = cv2.subtract(ink, tints)
+        soft = soft - tints
         inked = (soft > np.maximum(grown(soft, 3, 3) // 3, 2 * FAINTEST)).view(np.uint8)
         masks, dotted, joined = [], [], np.zeros_like(ink)
         for way, strokes in (((0, 1), heights > DOT), ((1, 0), (widths > DOT) | (heights > DASH))):
             along, across = np.array(way), 1 - np.array(way)
-            dots = closed((soft - tints) * (1 - grown(blobs.mask_of(strokes), 5, 5)), *along * DOT_GAP)
+            dots = closed(soft * (1 - grown(blobs.mask_of(strokes), 5, 5)), *along * DOT_GAP)
             solid, bridged = _ridges(ink, along, SHORTEST), _ridges(dots, along, SHORTEST_DOTTED)
             floor = FAINTEST + 3 * int(np.quantile(bridged[::7, ::7], 0.6))  # above the paper's grain
             # A line is nearly the darkest thing near it, unlike the haze along a word.
@@ -65,7 +66,7 @@ class Walls:
     def real(self, boxes: Floats) -> Floats:
         """Those of `boxes` that have some ink in each third of each wall, and are not the strokes of letters."""
         size = boxes[:, None, 2:]
-        reach = 2 + size[..., ::-1] / 150  # paper bends
+        reach = 3 + size[..., ::-1] / 150  # paper bends
         low, high = (boxes[:, None, :2] + size * _THIRDS[:, end] for end in (0, 1))
         across = (_THIRDS[:, 0] == _THIRDS[:, 1]) * reach
         walled = (self._mean_ink(low - across, high + across) > 1).all(axis=1)

@@ -21,13 +21,13 @@ from bukva.imaging.sheet import paper_of
 from bukva.messages import Message
 from bukva.recognise.tables import LineReader
 from bukva.regions.barcodes import find_barcodes
-from bukva.regions.straighten import straight_sheet
+from bukva.regions.straighten import level_page
 from bukva.runtime import announce
 
 A4 = (210.0, 297.0)  # mm
 MOST_COPIES = 7  # of one page; more change nothing
 MISFIT = 0.8  # mm by which the print of two copies may differ once one is laid on the other
-WIDEST_TINT = 25  # mm; anything dark and wider both ways is a shadow
+WIDEST_TINT = 45  # mm; anything dark and wider both ways is a shadow
 SAMPLE = 12  # phrases that are read to tell which way is up
 
 Size = tuple[float, float]
@@ -97,7 +97,7 @@ def fine(grey: Bytes, size: Size) -> Bytes:
 
 def _levelled(grey: Bytes) -> Bytes:
     """The page without skew or perspective, in the same frame."""
-    if (sheet := straight_sheet(grey)) is None:
+    if (sheet := level_page(grey)) is None:
         return grey
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * np.array(grey.shape[::-1], np.float32)
     level = cv2.perspectiveTransform(corners[None], np.linalg.inv(sheet.to_picture))[0]

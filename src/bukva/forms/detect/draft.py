@@ -19,11 +19,11 @@ from bukva.forms.detect.written import written_places
 from bukva.forms.straight_page import FINE
 from bukva.forms.template import Field, Template
 from bukva.recognise.tables import LineReader
+from bukva.regions.bubbles import FILLED
 from bukva.resources import FONT
 
 QUIET_ZONE = 2  # mm around a barcode
 NARROWEST_UNNAMED = 25  # mm; a narrower box that no word names is an ornament
-FILLED = 130  # mean ink in a bubble that is filled in
 _COLOURS = ((0, 90, 200), (200, 60, 0), (0, 130, 60))
 
 

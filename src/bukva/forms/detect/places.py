@@ -17,6 +17,7 @@ from bukva.regions.finder import find_regions
 SCALE = 6  # pixels a mm at which regions are found: 150 dpi
 WALL = 0.55  # mm to each side of a wall's middle that its ink may cover
 SOLID = 0.45  # share of a box that only a barcode, a logo or a black mark inks
+SMALLEST_CELL = (2.9, 3.7)  # mm
 LARGEST_CELL = 11.5  # mm wide; a wider one takes more than a character
 LARGEST_TICK = 7.5  # mm
 THICKEST_LINE = 0.7  # mm; a thicker one is an ornament
@@ -80,7 +81,8 @@ class Shapes:
         runs, boxes = [], [found.boxes / SCALE]
         for run in (run for row in found.rows for run in _runs(row / SCALE)):
             is_cells = len(run) > 1 and run[0, 2] < min(LARGEST_CELL, 1.35 * run[0, 3])
-            if not is_cells or inside(run, bubbles).mean() > 0.7:  # a table may have a bubble in each cell
+            is_ticks = is_cells and run[0, 3] < SMALLEST_CELL[1] + 0.6 and run[1, 0] - run[0, 0] > 1.2 * run[0, 2] > run[0, 3]
+            if not is_cells or is_ticks or inside(run, bubbles).mean() > 0.7:  # a table may have a bubble in each cell
                 boxes.append(run)
             elif not _is_lettering(run, inked):
                 runs.append(run)
@@ -113,10 +115,12 @@ def _runs(row: Floats) -> list[Floats]:
 
 
 def _is_lettering(run: Floats, inked: Bytes) -> bool:
-    """Whether a few cells are only the gaps in a heading: they are all inked, and more letters touch them."""
+    """Whether cells are only gaps in print: too small, too dark, or all inked and touched by more letters."""
+    if (np.median(run[:, 2:], axis=0) < SMALLEST_CELL).any() or inked[window(bounds_of(run))].mean() > 0.8 * SOLID:
+        return True
     left, top, right, bottom = bounds_of(run)
     whole = np.array([[left, top, right - left, bottom - top]]) * FINE
-    full = len(run) < 6 and all(inked[window(bounds_of(box), 0.3)].mean() > 0.04 for box in run)
+    full = len(run) < 9 and all(inked[window(bounds_of(box), 0.3)].mean() > 0.04 for box in run)
     return full and bottom - top < LARGEST_TICK and not len(standing_apart(whole, inked, FINE))
 
 

@@ -91,6 +91,7 @@ class Print:
             characters = tuple(
                 Character(one.text, one.confidence, one.doubtful, (one.box[0] + x, one.box[1] + y, *one.box[2:]))
                 for one in reading.characters
+                if one.text != " "
             )
             left, top, right, bottom = (bounds / FINE).tolist()
             self.phrases.append(Phrase(left, top, right, bottom, reading.text, typeset, characters))

@@ -89,14 +89,15 @@ def _box_place(box: Floats, shapes: Shapes, others: Floats, words: Print) -> Pla
     if (box[2:] < SMALLEST_BOX).any() or inside(np.vstack([others, smaller[smaller[:, 2] > 7], rules]), box[None]).any():
         return None
     printed = [one for one in words.within(bounds) if one.is_printed_in(bounds[0], bounds[2]) and re.search(r"\w", one.text)]
-    if not printed:
-        return Place("box", box[None])
-    left, right = min(one.left for one in printed), max(one.right for one in printed)
-    bottom, label = max(one.bottom for one in printed) + 0.5, text_of(printed)
     beside = (np.abs(shapes.boxes[:, 0] - bounds[2]) < 1) & (np.abs(shapes.boxes[:, 1] - bounds[1]) < 1)
     under = (np.abs(shapes.boxes[:, 0] - bounds[0]) < 1) & (np.abs(shapes.boxes[:, 1] - bounds[3]) < 1)
-    names_another = any(not any(one.is_typeset for one in words.within(bounds_of(other))) for other in shapes.boxes[beside | under])
-    if names_another or len(printed) > 2 or left - bounds[0] > 5 or not (meaning_of(label).name or label[-1] in ":?"):
+    have_print = [any(one.is_typeset for one in words.within(bounds_of(other))) for other in shapes.boxes[beside | under]]
+    if not printed:  # unless it is the corner between a table's headings
+        is_corner = len(have_print) == 2 and all(have_print) and not words.before(bounds, LABEL_REACH)
+        return None if is_corner else Place("box", box[None])
+    left, right = min(one.left for one in printed), max(one.right for one in printed)
+    bottom, label = max(one.bottom for one in printed) + 0.5, text_of(printed)
+    if not all(have_print) or len(printed) > 2 or left - bounds[0] > 5 or not (meaning_of(label).name or label[-1] in ":?"):
         return None
     if bounds[3] - bottom > 1.5 * ROOM[0]:
         return Place("box", np.array([[box[0], bottom, box[2], bounds[3] - bottom]]), label)
@@ -133,6 +134,20 @@ def _line_places(lines: Floats, taken: Floats, shapes: Shapes, words: Print) -> 
         else:
             continue
         last = line
+    return _with_dates(places, words)
+
+
+def _with_dates(places: list[Place], words: Print) -> list[Place]:
+    """The three lines of «__» ________ 20__ as one date."""
+    for year in list(places):
+        level = sorted((one for one in places if abs(one.bounds[3] - year.bounds[3]) < 1 and one.bounds[0] < year.bounds[0]), key=lambda one: one.bounds[0])
+        if len(level) > 1 and year.boxes[0, 2] < 20:
+            day, month = level[-2:]
+            century = re.fullmatch(r"\W*[2Z][0ОO]\w?\W*", text_of(words.before(year.bounds, 4)))
+            if century and day.boxes[0, 2] < 18 and month.bounds[0] - day.bounds[2] < 8:
+                day.boxes[0, 2], day.type = year.bounds[2] - day.bounds[0], "date"
+                day.label = text_of([one for one in words.before(day.bounds, 30) if len(one.text) > 3]) or "ДАТА"
+                places = [one for one in places if one not in (month, year)]
     return places
 
 

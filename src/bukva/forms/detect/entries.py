@@ -13,7 +13,7 @@ from bukva.forms.template import parse_field
 from bukva.forms.template.entry import overlapping
 
 EVEN = 0.4  # mm by which a cell or a row may miss its place among evenly spaced ones
-INSETS = (0.05, 0.25, 0.6, 1.2)  # mm by which a field gives way to its neighbours, before it is left out
+INSETS = (0.0, 0.1, 0.25, 0.6, 1.2)  # mm by which a field gives way to its neighbours, before it is left out
 
 Entry = dict[str, object]
 

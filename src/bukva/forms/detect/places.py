@@ -93,6 +93,7 @@ class Shapes:
         square = (np.abs(np.log(rest[:, 2] / rest[:, 3])) < 0.2) & (rest[:, 2] < LARGEST_TICK)
         lines = found.underlines / SCALE
         lines = lines[[_thickness(line, ink) < THICKEST_LINE for line in lines]]
+        runs, rest = [_on_walls(run, ink) for run in runs], _on_walls(rest, ink)
         return cls(runs, standing_apart(rest[square] * FINE, inked, FINE) / FINE, bubbles, rest[~square], lines)
 
     def rubbed_out(self, ink: Bytes) -> Bytes:
@@ -122,6 +123,21 @@ def _is_lettering(run: Floats, inked: Bytes) -> bool:
     whole = np.array([[left, top, right - left, bottom - top]]) * FINE
     full = len(run) < 9 and all(inked[window(bounds_of(box), 0.3)].mean() > 0.04 for box in run)
     return full and bottom - top < LARGEST_TICK and not len(standing_apart(whole, inked, FINE))
+
+
+def _on_walls(boxes: Floats, ink: Bytes) -> Floats:
+    """`boxes` with each side moved to the very middle of its wall, if it has one."""
+    edges = np.stack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]) * FINE
+    for way, picture in enumerate((ink.T, ink)):
+        along = edges[0, :, 1 - way, None] + boxes[:, 3 - way, None] * FINE * np.linspace(0.15, 0.85, 32)
+        across = np.floor(edges[..., way, None]) + np.arange(-4, 5)
+        rows, columns = across.astype(int).clip(0, len(picture) - 1), along.astype(int).clip(0, picture.shape[1] - 1)
+        profile = picture[rows[..., None], columns[:, None]].mean(axis=-1)
+        weights = (profile - np.maximum(profile[..., :1], profile[..., -1:])).clip(0) ** 2
+        total = weights.sum(axis=-1)
+        middles = (weights * (across + 0.5)).sum(axis=-1) / total.clip(1e-9)
+        edges[..., way] = np.where(total > 25, middles, edges[..., way])
+    return np.hstack([edges[0], edges[1] - edges[0]]) / FINE
 
 
 def _thickness(line: Floats, ink: Bytes) -> float:

@@ -36,21 +36,32 @@ def accuracy(count: int) -> Iterator[Row]:
     truth = json.loads((INVENTORY / "truth.json").read_text("utf-8"))
     for name in ("scan.jpg", "faint.jpg"):
         rows = bukva.read(INVENTORY / name).tables[0].rows[1:]
-        pairs = [pair for row, true in zip(rows, truth, strict=True) for pair in zip(row[1:], true, strict=True)]
+        pairs = [
+            pair for row, true in zip(rows, truth, strict=True) for pair in zip(row[1:], true, strict=True)
+        ]
         yield Row(f"inventory, {name}", _tally(pairs), target="57 right" if name == "scan.jpg" else "")
     shaped, pairs = 0, []
     for number in range(count):
         rng = np.random.default_rng(number)
         table = random_table(rng, writer_hand(HANDS, rng))
-        found = bukva.read(degrade(table.grey, random_damage(rng, ("scan", "photo")[number % 2]), rng, DPI)).tables
+        found = bukva.read(
+            degrade(table.grey, random_damage(rng, ("scan", "photo")[number % 2]), rng, DPI)
+        ).tables
         rows = found[0].rows if len(found) == 1 else ()
-        cells = {(y, x, one.rows, one.columns): one for y, row in enumerate(rows) for x, one in enumerate(row) if one.rows}
+        cells = {
+            (y, x, one.rows, one.columns): one
+            for y, row in enumerate(rows)
+            for x, one in enumerate(row)
+            if one.rows
+        }
         if cells.keys() == table.cells.keys():
             shaped += 1
             pairs += [(cells[place], text) for place, text in table.cells.items()]
         else:
             print(f"table {number} has the wrong shape", file=sys.stderr)
-    yield Row("simulated tables with every row, column and merged cell right", f"{shaped} of {count}", target="98%")
+    yield Row(
+        "simulated tables with every row, column and merged cell right", f"{shaped} of {count}", target="98%"
+    )
     yield Row("their cells", _tally(pairs))
 
 

@@ -25,7 +25,9 @@ def main() -> None:
     form, folder = library_form(), EXAMPLES / "library"
     folder.mkdir(exist_ok=True)
     for reader, (name, damage) in enumerate((("scan-1", SCAN), ("scan-2", SCAN), ("photo", PHOTO))):
-        _save(degrade(form.filled(library_answers(form, reader), rng), damage, rng, DPI), folder / f"{name}.jpg")
+        _save(
+            degrade(form.filled(library_answers(form, reader), rng), damage, rng, DPI), folder / f"{name}.jpg"
+        )
     with tempfile.TemporaryDirectory() as drafts:
         _, (picture,) = detect_form(folder, Path(drafts) / "library.toml")
         with Image.open(picture) as shown:

@@ -37,7 +37,10 @@ def test_cells_with_no_border(cell, ground):
     ("style", "damage"),
     [
         (Style(merged=True, shaded=True), PHOTO),
-        (Style(darkness=0.3, rule=0.13, writing=0.72, overrun=0.5), Damage(150, skew=-2, noise=4, quality=70)),
+        (
+            Style(darkness=0.3, rule=0.13, writing=0.72, overrun=0.5),
+            Damage(150, skew=-2, noise=4, quality=70),
+        ),
         (Style(dotted=True, merged=True, row=6.5), Damage(200, skew=1, blur=0.05)),
     ],
     ids=["merged and shaded, photographed", "faint and overrun", "dotted"],

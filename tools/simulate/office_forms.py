@@ -83,24 +83,33 @@ class OfficeForm:
         x, boxes = self.text(LEFT, self.y, f"{label} "), []
         for option in options:
             boxes.append((x, self.y - 3, self.text(x, self.y, option) - x, 3))
-            x = self.text(x + boxes[-1][2], self.y, " (нужное подчеркнуть)" if option == options[-1] else " / ")
+            x = self.text(
+                x + boxes[-1][2], self.y, " (нужное подчеркнуть)" if option == options[-1] else " / "
+            )
         self._ask(label, "word", boxes, 11, options)
 
     def questions(self, count: int, options: str = "АБВГ") -> None:
         """Numbered rows of ovals with letters in them."""
         for number in range(1, count + 1):
             self.text(LEFT + 5, self.y, str(number), anchor="rs")
-            boxes = [self.outline((LEFT + 9 + 9 * at, self.y - 3.8, 6.4, 4.8), "round") for at in range(len(options))]
+            boxes = [
+                self.outline((LEFT + 9 + 9 * at, self.y - 3.8, 6.4, 4.8), "round")
+                for at in range(len(options))
+            ]
             for box, option in zip(boxes, options, strict=True):
                 self.text(box[0] + 3.2, self.y - 0.3, option, 3.2, "ms")
             self._ask(str(number), "round", boxes, 7.5, tuple(options))
         self.y += 5
 
-    def _ask(self, label: str, look: str, boxes: list[Box], height: float, options: tuple[str, ...] = ()) -> None:
+    def _ask(
+        self, label: str, look: str, boxes: list[Box], height: float, options: tuple[str, ...] = ()
+    ) -> None:
         self.asked[label] = Asked(look, boxes, options)
         self.y += height
 
-    def filled(self, answers: dict[str, str], rng: np.random.Generator, hand: Hand = drawn_hand) -> np.ndarray:
+    def filled(
+        self, answers: dict[str, str], rng: np.random.Generator, hand: Hand = drawn_hand
+    ) -> np.ndarray:
         """A grey copy with `answers` by label: what is written, options between commas, or "~" to sign."""
         writing = Image.new("L", self.ink.size)
         for label, answer in answers.items():
@@ -110,11 +119,21 @@ class OfficeForm:
                     box = asked.boxes[asked.options.index(option) if asked.options else 0]
                     _mark(ImageDraw.Draw(writing), asked.look, np.array(box) * MM, rng)
                 continue
-            for (x, y, width, height), text in zip(asked.boxes, answer if asked.look == "cells" else [answer], strict=False):
+            for (x, y, width, height), text in zip(
+                asked.boxes, answer if asked.look == "cells" else [answer], strict=False
+            ):
                 word = written_line(text, round(4.8 * MM), (width - 2) * MM, hand, rng)
-                x = (x + width / 2) * MM - word.width / 2 if asked.look == "cells" else (x + rng.uniform(2, 6)) * MM
-                writing.paste(255, (round(x), round((y + min(height, 9) - 7.6 + rng.normal(0, 0.25)) * MM)), word)
-        light = (1 - np.asarray(self.ink, np.float32) / 255) * (1 - 0.8 / 255 * np.asarray(writing, np.float32))
+                x = (
+                    (x + width / 2) * MM - word.width / 2
+                    if asked.look == "cells"
+                    else (x + rng.uniform(2, 6)) * MM
+                )
+                writing.paste(
+                    255, (round(x), round((y + min(height, 9) - 7.6 + rng.normal(0, 0.25)) * MM)), word
+                )
+        light = (1 - np.asarray(self.ink, np.float32) / 255) * (
+            1 - 0.8 / 255 * np.asarray(writing, np.float32)
+        )
         return (250 * light).astype(np.uint8)
 
 
@@ -124,7 +143,9 @@ def _mark(pen: ImageDraw.ImageDraw, look: str, box: np.ndarray, rng: np.random.G
         "tick": [(0.15, 0.45), (0.42, 0.85), (1.05, -0.05)],
         "word": [(0, 1.42), (0.5, 1.38), (1, 1.4)],
         "round": 0.5 + 0.44 * np.sqrt(turns)[:, None] * np.stack([np.cos(45 * turns), np.sin(45 * turns)], 1),
-        "box": np.stack([0.15 + 0.5 * turns + 0.06 * np.cos(28 * turns), 0.5 + 0.3 * (1 - turns) * np.sin(28 * turns)], 1),
+        "box": np.stack(
+            [0.15 + 0.5 * turns + 0.06 * np.cos(28 * turns), 0.5 + 0.3 * (1 - turns) * np.sin(28 * turns)], 1
+        ),
     }[look]
     points = box[:2] + (np.array(path) + rng.normal(0, 0.03, 2)) * box[2:]
     pen.line(points.ravel().tolist(), 255, 5 if look == "round" else 3, "curve")

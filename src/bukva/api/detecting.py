@@ -68,7 +68,12 @@ def detect_form(
     shown = shown if pictures else []
     _check_free([*blanks, *shown], files, force)
     background = [file.name for file in blanks] if len(blanks) > 1 else blanks[0].name
-    head = {"version": VERSION, "title": draft.title or output.stem, "page": pages[0].size, "background": background}
+    head = {
+        "version": VERSION,
+        "title": draft.title or output.stem,
+        "page": pages[0].size,
+        "background": background,
+    }
     text = f"# {words(Message('detect.header'))}\n{toml_of(head, draft.entries)}"
     template = parse_template(text, output, {file.name: file for file in blanks})
     for number, (form_page, file) in enumerate(zip(pages, blanks, strict=True), 1):

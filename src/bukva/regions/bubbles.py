@@ -33,9 +33,17 @@ def find_bubbles(ink: Bytes, scale: float) -> Floats:
             more = best_places(_inked_outline(inked, size - 2) > RINGED * POINTS, *size)
             off = np.abs(more[:, None, :2] - seeds[:, :2]) / size
             beside, above = ((off[..., way] < 0.25) & (off[..., 1 - way] < 8) for way in (1, 0))
-            dark = cv2.blur(ink, (size * 0.7).astype(int).tolist())[*(more[:, 1::-1] + size[::-1] / 2).astype(int).T] > FILLED
+            dark = (
+                cv2.blur(ink, (size * 0.7).astype(int).tolist())[
+                    *(more[:, 1::-1] + size[::-1] / 2).astype(int).T
+                ]
+                > FILLED
+            )
             alone = np.isin(more[:, 0], standing_apart(np.vstack([seeds, more]), strokes, scale)[:, 0])
-            more = more[(beside.any(axis=1) & above.any(axis=1)) | ((beside | above).any(axis=1) & (dark | alone))]
+            more = more[
+                (beside.any(axis=1) & above.any(axis=1) & (off.max(axis=2) < 3).any(axis=1))
+                | ((beside | above).any(axis=1) & (dark | alone))
+            ]
             around = _inked_outline(inked, size + 2 * scale) if len(more) else inked
             more = more[around[*(more[:, 1::-1] + size[::-1] / 2).astype(int).T] < 0.4 * POINTS]
             bubbles = apart(np.vstack([bubbles, seeds, more]))
@@ -49,7 +57,10 @@ def standing_apart(boxes: Floats, mask: Bytes, scale: float) -> Floats:
     for x, y, width, height in whole:
         others[max(y - 4, 0) : y + height + 4, max(x - 4, 0) : x + width + 4] = 0
     beside = [
-        others[y : y + height, max(x - round(CLEAR[0] * height), 0) : x + width + round(CLEAR[1] * height)].sum() / height
+        others[
+            y : y + height, max(x - round(CLEAR[0] * height), 0) : x + width + round(CLEAR[1] * height)
+        ].sum()
+        / height
         for x, y, width, height in whole
     ]
     return boxes[np.array(beside) < 0.3]

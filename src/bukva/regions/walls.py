@@ -29,7 +29,7 @@ _THIRDS = np.vstack([_LEVEL_THIRDS, _LEVEL_THIRDS[..., ::-1]])  # their ends, in
 class Walls:
     """Masks of the level and the upright lines."""
 
-    sums: Ints  # the integral picture of the ink
+    sums: tuple[Ints, Ints]  # the integral pictures of the ink, with its tints and without
     level: Bytes
     upright: Bytes
     joined: Bytes  # both, lengthened to meet at corners
@@ -58,10 +58,11 @@ class Walls:
             dotted.append(faint & (soft < bridged // 2))
             inked &= soft > floor
             joined |= grown(masks[-1], *along * 5) | grown(dotted[-1], *along * DOT_GAP)
+        sums = np.asarray(cv2.integral(ink), np.int32), np.asarray(cv2.integral(sharp), np.int32)
         for along, mask, gaps in zip(np.eye(2)[::-1], masks, dotted, strict=True):  # corners are often open
             joined |= grown(mask, *along * 2 * DOT_GAP) & closed(inked, 3, 3)
             joined |= grown(gaps, *along * 3 * DOT_GAP) & closed(joined, *along * DOT_GAP)
-        return cls(cv2.integral(ink), masks[0], masks[1], joined, inked | masks[0] | masks[1])
+        return cls(sums, masks[0], masks[1], joined, inked | masks[0] | masks[1])
 
     def real(self, boxes: Floats) -> Floats:
         """Those of `boxes` that have some ink in each third of each wall, and are not the strokes of letters."""
@@ -69,15 +70,9 @@ class Walls:
         reach = 3 + size[..., ::-1] / 150  # paper bends
         low, high = (boxes[:, None, :2] + size * _THIRDS[:, end] for end in (0, 1))
         across = (_THIRDS[:, 0] == _THIRDS[:, 1]) * reach
-        walled = (self._mean_ink(low - across, high + across) > 1).all(axis=1)
-        light = self._mean_ink(boxes[:, :2] - 1, boxes[:, :2] + boxes[:, 2:] + 1) < LETTER
+        walled = (_means(self.sums[0], low - across, high + across) > 1).all(axis=1)
+        light = _means(self.sums[1], boxes[:, :2] - 1, boxes[:, :2] + boxes[:, 2:] + 1) < LETTER
         return boxes[walled & (light | (boxes[:, 2:].max(axis=1) > 4 * SHORTEST))]
-
-    def _mean_ink(self, low: Floats, high: Floats) -> Floats:
-        corners = np.rint([low, high]).astype(int).clip(0, self.level.shape[::-1])
-        (left, right), (top, bottom), sums = corners[..., 0], corners[..., 1], self.sums
-        ink = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-        return np.asarray(ink / ((right - left) * (bottom - top)).clip(1))
 
     def nets(self) -> list[tuple[Floats, Floats]]:
         """For each connected net of walls, its holes, and the holes that it has once its open sides are closed."""
@@ -101,6 +96,14 @@ class Walls:
                     )
                 )
         return nets
+
+
+def _means(sums: Ints, low: Floats, high: Floats) -> Floats:
+    """The mean of a picture between each pair of corners, from its integral."""
+    corners = np.rint([low, high]).astype(int).clip(0, np.array(sums.shape[::-1]) - 1)
+    (left, right), (top, bottom) = corners[..., 0], corners[..., 1]
+    total = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
+    return np.asarray(total / ((right - left) * (bottom - top)).clip(1))
 
 
 def _ridges(ink: Bytes, along: Ints, length: int) -> Bytes:

@@ -40,7 +40,11 @@ def stacked(places: list[Place], words: Print) -> list[list[Place]]:
             last = stack[-1].bounds
             alike = (stack[-1].look, len(stack[-1].boxes)) == (place.look, len(place.boxes))
             alike &= np.abs(here - last)[::2].max() < 2 and abs(here[3] - here[1] - last[3] + last[1]) < 2
-            if alike and -1 < here[1] - last[3] < 9 and not words.within(np.array([here[0], last[3] + 1, here[2], here[1] - 1])):
+            if (
+                alike
+                and -1 < here[1] - last[3] < 9
+                and not words.within(np.array([here[0], last[3] + 1, here[2], here[1] - 1]))
+            ):
                 stack.append(place)
                 break
         else:
@@ -62,7 +66,9 @@ def _groups(row: Floats, words: Print) -> list[Floats]:
             parted = following[0] - own.right > 45 or own.text[-1:] in (":", "?")
         else:
             usual = np.median(steps[start:at]) if at > start else steps[at : at + 2].min()
-            parted = steps[at] > (1.3 if between else UNEVEN) * usual and (at > start or steps[at] > 2 * usual)
+            parted = steps[at] > (1.3 if between else UNEVEN) * usual and (
+                at > start or steps[at] > 2 * usual
+            )
         if parted:
             cuts.append(start := at + 1)
     return np.split(row, cuts)
@@ -79,19 +85,33 @@ def _lists(look: Look, marks: list[Floats], words: Print) -> list[Place]:
         for place in places:
             last = place.boxes[-1]
             # A new question starts further left than the options do.
-            heading = [one for one in words.within(np.array([0, last[1] + last[3] + 1, 1000, box[1]])) if one.left < box[0] + box[2] < one.right + 20]
+            heading = [
+                one
+                for one in words.within(np.array([0, last[1] + last[3] + 1, 1000, box[1]]))
+                if one.left < box[0] + box[2] < one.right + 20
+            ]
             asked = option and before and before[-1].text[-1:] in (":", "?")
-            if abs(last[0] - box[0]) < 1.2 and box[1] - last[1] < LIST_STEP and not (heading and option) and not asked and name:
+            if (
+                abs(last[0] - box[0]) < 1.2
+                and box[1] - last[1] < LIST_STEP
+                and not (heading and option)
+                and not asked
+                and name
+            ):
                 place.boxes = np.vstack([place.boxes, box])
                 place.options.append(name)
                 break
         else:
             if name:
                 above = words.above(bounds + np.array([-10, 0, 40, 0]), 9)
-                places.append(Place(look, box[None], text_of((before if option else []) or above), options=[name]))
+                places.append(
+                    Place(look, box[None], text_of((before if option else []) or above), options=[name])
+                )
     for place in places:
         place.type = "choice" if len(place.boxes) > 1 else "checkbox"
-        place.label, place.options = (place.label, _distinct(place.options)) if len(place.boxes) > 1 else (place.options[0], [])
+        place.label, place.options = (
+            (place.label, _distinct(place.options)) if len(place.boxes) > 1 else (place.options[0], [])
+        )
     return places
 
 
@@ -99,8 +119,12 @@ def _block(look: Look, grid: Floats, ink: Bytes, words: Print, read: LineReader)
     """The questions in a grid of marks, which is (rows, columns, 4)."""
     rows, columns = grid.shape[:2]
     height, width = np.rint(np.median(grid[..., :1:-1], axis=(0, 1)) * 0.72 * FINE).astype(int).tolist()
-    corners = np.rint((grid[..., :2] + grid[..., 2:] / 2) * FINE - (width / 2, height / 2)).astype(int).clip(0)
-    middles = np.array([[np.resize(ink[y : y + height, x : x + width], (height, width)) for x, y in row] for row in corners])
+    corners = (
+        np.rint((grid[..., :2] + grid[..., 2:] / 2) * FINE - (width / 2, height / 2)).astype(int).clip(0)
+    )
+    middles = np.array(
+        [[np.resize(ink[y : y + height, x : x + width], (height, width)) for x, y in row] for row in corners]
+    )
     sides = [text_of(words.before(bounds_of(row[0]), 15)) for row in grid]
     tops = [text_of(words.above(bounds_of(box), 12)) for box in grid[0]]
     across, down = (_sequence(_letters(middles.swapaxes(0, way), read)) for way in (1, 0))
@@ -110,15 +134,35 @@ def _block(look: Look, grid: Floats, ink: Bytes, words: Print, read: LineReader)
             return [Place(look, grid.swapaxes(0, 1).reshape(-1, 4), type="digits", options=list(down))]
         if down or (columns > 10 and rows < 7 and _sequence(sides)):
             names = list(down or _sequence(sides))
-            return [Place(look, column, top, options=names, type="choice") for column, top in zip(grid.swapaxes(0, 1), tops, strict=True)]
+            return [
+                Place(look, column, top, options=names, type="choice")
+                for column, top in zip(grid.swapaxes(0, 1), tops, strict=True)
+            ]
     places = []
     for row in grid:
         named = [words.after(bounds_of(box), OPTION_REACH) for box in row]
         beside = [one.text for one in named if one] if all(named) else []
         ahead = [text_of(words.before(bounds_of(box), OPTION_REACH)) for box in row]
-        names = across or beside or (ahead if all(ahead) else []) or (tops if len(set(tops) - {""}) == columns else [])
-        label = "" if names is not ahead else text_of(words.before(bounds_of(row) - np.array([OPTION_REACH + 2, 0, 0, 0]), 70))
-        places.append(Place(look, row, label, options=_sequence(names) or _distinct(names or [""] * columns), type="choice"))
+        names = (
+            across
+            or beside
+            or (ahead if all(ahead) else [])
+            or (tops if len(set(tops) - {""}) == columns else [])
+        )
+        label = (
+            ""
+            if names is not ahead
+            else text_of(words.before(bounds_of(row) - np.array([OPTION_REACH + 2, 0, 0, 0]), 70))
+        )
+        places.append(
+            Place(
+                look,
+                row,
+                label,
+                options=_sequence(names) or _distinct(names or [""] * columns),
+                type="choice",
+            )
+        )
     return places
 
 
@@ -129,7 +173,9 @@ def _letters(middles: Bytes, read: LineReader) -> list[str]:
         cleanest = line[np.argsort(line.sum(axis=(1, 2)))[: 1 + len(line) // 3]].astype(np.float32)
         ys, xs = (np.linspace(-1, 1, side) ** 2 for side in line.shape[1:])
         letter = (cleanest[len(cleanest) // 2] - np.median(cleanest)).clip(0) * (ys[:, None] + xs < 1.1)
-        crops.append(~np.pad(letter * (letter.max() > 50) * 255 / max(letter.max(), 1), FINE).astype(np.uint8))
+        crops.append(
+            ~np.pad(letter * (letter.max() > 50) * 255 / max(letter.max(), 1), FINE).astype(np.uint8)
+        )
     return [reading.text for reading in read(crops, None)]
 
 
@@ -139,20 +185,34 @@ def _sequence(names: list[str]) -> list[str]:
     runs = [list(run[: len(names)]) for run in _SEQUENCES if len(run) >= len(names)]
     runs.append([str(number + 1) for number in range(len(names))])
     hits = [sum(own.translate(_TWINS) == other for own, other in zip(run, seen, strict=True)) for run in runs]
-    return runs[int(np.argmax(hits))] if max(hits) > 1 and 2 * max(hits) >= len(names) and max(map(len, seen)) < 3 else []
+    return (
+        runs[int(np.argmax(hits))]
+        if max(hits) > 1 and 2 * max(hits) >= len(names) and max(map(len, seen)) < 3
+        else []
+    )
 
 
 def _distinct(names: list[str]) -> list[str]:
     """Options as the table will show them. One that could not be read, or comes twice, has its number."""
     shown = [name if len(name) < 2 else as_printed(name).lower().strip(" ,;.") for name in names]
-    return [name if name and shown.count(name) == 1 else f"{name} {at + 1}".strip() for at, name in enumerate(shown)]
+    return [
+        name if name and shown.count(name) == 1 else f"{name} {at + 1}".strip()
+        for at, name in enumerate(shown)
+    ]
 
 
 def word_places(words: Print, ink: Bytes) -> list[Place]:
     """Choices among printed words: before or after a request to underline one, or "да / нет"."""
     lines: dict[Phrase, list[Phrase]] = defaultdict(list)
     for phrase in sorted(words.phrases, key=lambda one: one.left):
-        first = next((key for key, line in lines.items() if abs(key.middle - phrase.middle) < 1.5 and phrase.left - line[-1].right < 15), phrase)
+        first = next(
+            (
+                key
+                for key, line in lines.items()
+                if abs(key.middle - phrase.middle) < 1.5 and phrase.left - line[-1].right < 15
+            ),
+            phrase,
+        )
         lines[first] += [phrase] if phrase.text else []
         if not lines[first]:
             del lines[first]
@@ -175,13 +235,25 @@ def _word_place(line: list[Phrase], ink: Bytes) -> Place | None:
         return None
     middles = np.array([one.box[0] + one.box[2] / 2 for one in characters]) / FINE
     top, bottom = min(one.top for one in line), max(one.bottom for one in line)
-    inked = np.flatnonzero((ink[window(np.array([0, top, 1000, bottom - 0.25 * (bottom - top)]))] > INKED).any(axis=0)) / FINE
+    inked = (
+        np.flatnonzero(
+            (ink[window(np.array([0, top, 1000, bottom - 0.25 * (bottom - top)]))] > INKED).any(axis=0)
+        )
+        / FINE
+    )
     edges = np.concatenate([[middles[0] - 3], (middles[1:] + middles[:-1]) / 2, [middles[-1] + 3]])
     boxes, names = [], []
     for option in re.finditer(r"\w(?:(?! ИЛИ )[^/,;])*(?<=\w)", found[0].replace(" ИЛИ ", "  /  ")):
         first, last = (len(text[: found.start() + at].replace(" ", "")) for at in option.span())
-        own = inked[(inked > max(edges[first], middles[first] - 2)) & (inked < min(edges[last], middles[last - 1] + 2))]
+        own = inked[
+            (inked > max(edges[first], middles[first] - 2))
+            & (inked < min(edges[last], middles[last - 1] + 2))
+        ]
         if len(own):
             boxes.append((own[0] - 0.5, top - 0.3, own[-1] - own[0] + 1, bottom - top + 0.6))
             names.append(option[0])
-    return Place("word", np.array(boxes), text[: found.start()], options=_distinct(names), type="choice") if len(names) > 1 else None
+    return (
+        Place("word", np.array(boxes), text[: found.start()], options=_distinct(names), type="choice")
+        if len(names) > 1
+        else None
+    )

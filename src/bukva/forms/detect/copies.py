@@ -47,7 +47,10 @@ def form_pages(pages: Sequence[Page], size: Size | None, read: LineReader) -> li
     """The form's pages in the order in which they first come. A stray page among many copies is left out."""
     papers = [paper_of(page.grey) for page in pages]
     # The finest scan of a page is its model, since photos are bent.
-    waiting = sorted(range(len(pages)), key=lambda at: (papers[at].corners is not None, -round(np.log(papers[at].grey.size) * 4)))
+    waiting = sorted(
+        range(len(pages)),
+        key=lambda at: (papers[at].corners is not None, -round(np.log(papers[at].grey.size) * 4)),
+    )
     found: list[tuple[list[int], FormPage]] = []
     while waiting:
         first = waiting.pop(0)
@@ -102,7 +105,9 @@ def _levelled(grey: Bytes) -> Bytes:
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * np.array(grey.shape[::-1], np.float32)
     level = cv2.perspectiveTransform(corners[None], np.linalg.inv(sheet.to_picture))[0]
     level = (level - level.mean(axis=0)) * np.sqrt(grey.size / cv2.contourArea(level)) + corners.mean(axis=0)
-    if np.abs(level - corners).max() < max(grey.shape) / 600:  # as level as can be told: it was never on paper
+    if (
+        np.abs(level - corners).max() < max(grey.shape) / 600
+    ):  # as level as can be told: it was never on paper
         return grey
     matrix = cv2.getPerspectiveTransform(corners, level.astype(np.float32))
     flat = cv2.warpPerspective(grey, matrix, grey.shape[::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)

@@ -45,7 +45,10 @@ def draft_fields(pages: list[FormPage], read: LineReader) -> Draft:
     entries: list[tuple[Entry, list[Place]]] = []
     for number, (page, own) in enumerate(zip(pages, places, strict=True), 1):
         own.sort(key=lambda place, own=tuple(own): _order(place, own))  # type: ignore[misc]
-        entries += [(entry | ({"page": number} if number > 1 else {}), run) for entry, run in page_entries(own, page.size)]
+        entries += [
+            (entry | ({"page": number} if number > 1 else {}), run)
+            for entry, run in page_entries(own, page.size)
+        ]
     kept = {(place.name, place.number) for _, run in entries for place in run}
     for entry, run in entries:  # a field that found no room can be neither replaced nor a task's number
         if any((entry.get("task", entry.get("replaces")), place.number) not in kept for place in run):
@@ -67,13 +70,25 @@ def _series_on(page: FormPage, read: LineReader) -> tuple[list[list[Place]], Pri
     shapes = Shapes.of(ink)
     words = Print(shapes.rubbed_out(ink), read)
     places = [
-        *(place for place in written_places(shapes, ink, words, read) if not inside(codes, place.boxes).any()),
+        *(
+            place
+            for place in written_places(shapes, ink, words, read)
+            if not inside(codes, place.boxes).any()
+        ),
         *marked_places("tick", shapes.ticks, ink, words, read),
         *marked_places("round", shapes.bubbles, ink, words, read),
     ]
-    places += [place for place in word_places(words, ink) if not any(inside(place.boxes, other.boxes).any() for other in places)]
+    places += [
+        place
+        for place in word_places(words, ink)
+        if not any(inside(place.boxes, other.boxes).any() for other in places)
+    ]
     series = labelled_series(places, shapes, words)
-    numbered = [stack[0].boxes[0, 3] for stack in series if stack[0].look == "round" and stack[0].number and stack[0].label]
+    numbered = [
+        stack[0].boxes[0, 3]
+        for stack in series
+        if stack[0].look == "round" and stack[0].number and stack[0].label
+    ]
     series = [stack for stack in series if not _is_ornament(stack, ink, max(numbered, default=0))]
     return [*series, *([Place("barcode", code[None], type="barcode")] for code in codes)], words
 
@@ -82,15 +97,24 @@ def _is_ornament(stack: list[Place], ink: Bytes, bubble: float) -> bool:
     """A small box with no label, or a sample of marking: filled bubbles smaller than the questions' own."""
     first = stack[0]
     if first.look == "round":
-        filled = any(ink[window(bounds_of(box), 0.5)].mean() > FILLED for place in stack for box in place.boxes)
+        filled = any(
+            ink[window(bounds_of(box), 0.5)].mean() > FILLED for place in stack for box in place.boxes
+        )
         return first.boxes[0, 3] < 0.9 * bubble and (filled or len(first.boxes) == 1)
-    return first.look == "box" and len(stack) == 1 and not first.label and first.boxes[0, 2] < NARROWEST_UNNAMED
+    return (
+        first.look == "box" and len(stack) == 1 and not first.label and first.boxes[0, 2] < NARROWEST_UNNAMED
+    )
 
 
 def _title(words: Print, size: tuple[float, float]) -> str:
-    """The tallest print at the top of the page."""
-    top = [one for one in words.phrases if one.bottom < size[1] / 5 and one.is_typeset and len(one.text) > 5]
-    return as_printed(max(top, key=lambda one: one.bottom - one.top - one.top / 50).text) if top else ""
+    """The tallest print at the top and in the middle of the page, if it reads surely."""
+    top = [one for one in words.phrases if one.bottom < size[1] / 5 and len(one.text) > 5]
+    title = max(
+        top,
+        key=lambda one: one.bottom - one.top - (one.top + abs(one.left + one.right - size[0])) / 50,
+        default=None,
+    )
+    return as_printed(title.text) if title and not any(one.doubtful for one in title.characters) else ""
 
 
 def blank_picture(page: FormPage, fields: list[Field]) -> Image.Image:

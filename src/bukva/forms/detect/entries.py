@@ -25,12 +25,18 @@ def page_entries(places: list[Place], size: tuple[float, float]) -> list[tuple[E
         for inset in INSETS:
             entry = _entry(run, inset)
             try:
-                fields = parse_field({key: entry[key] for key in entry if key not in ("replaces", "task")}, "", {})
+                fields = parse_field(
+                    {key: entry[key] for key in entry if key not in ("replaces", "task")}, "", {}
+                )
             except InputError:
                 continue
             cells = np.array([cell for field in fields for cell in field.cells])
             on_page = cells.min() >= 0 and (cells[:, :2] + cells[:, 2:] <= size).all()
-            if on_page and not overlapping(cells, taken).any() and not np.triu(overlapping(cells, cells), 1).any():
+            if (
+                on_page
+                and not overlapping(cells, taken).any()
+                and not np.triu(overlapping(cells, cells), 1).any()
+            ):
                 taken = np.vstack([taken, cells])
                 found.append((entry, run))
                 break
@@ -51,10 +57,18 @@ def _repeats(places: list[Place]) -> Iterator[list[Place]]:
 def _continues(run: list[Place], place: Place) -> bool:
     last = run[-1]
     same = all(getattr(last, key) == getattr(place, key) for key in ("name", "type", "options", "keys"))
-    if not same or last.number is None or place.number != last.number + 1 or last.boxes.shape != place.boxes.shape:
+    if (
+        not same
+        or last.number is None
+        or place.number != last.number + 1
+        or last.boxes.shape != place.boxes.shape
+    ):
         return False
     boxes = np.array([_evened(one) for one in (*run, place)])
-    return bool(np.abs(boxes - _repeated(boxes)).max() < EVEN)
+    off = boxes - _repeated(boxes)
+    return bool(
+        max(np.abs(off[..., :2] + off[..., 2:] / 2).max(), np.abs(off[..., 2:]).max() / 2) < 1.5 * EVEN
+    )
 
 
 def _repeated(boxes: Floats) -> Floats:
@@ -72,7 +86,9 @@ def _evened(place: Place) -> Floats:
     size, middles = np.median(boxes[:, 2:], axis=0), boxes[:, :2] + boxes[:, 2:] / 2
     steps = np.diff(middles, axis=0)
     way = int(np.ptp(middles[:, 1]) > np.ptp(middles[:, 0]))
-    groups = np.append(0, np.cumsum(steps[:, way] > np.quantile(steps[:, way], 0.3) + 0.25 * size[way] + EVEN))
+    groups = np.append(
+        0, np.cumsum(steps[:, way] > np.quantile(steps[:, way], 0.3) + 0.25 * size[way] + EVEN)
+    )
     terms = np.stack([np.ones(len(boxes)), np.arange(len(boxes)), groups], 1)
     weights = np.ones((len(boxes), 1))
     for _ in range(3):
@@ -80,7 +96,7 @@ def _evened(place: Place) -> Floats:
         weights = 1 / (1 + ((along - middles[:, way])[:, None] / EVEN) ** 2)
     even = np.full_like(middles, np.median(middles[:, 1 - way]))
     even[:, way] = along
-    if np.mean(np.abs(even - middles).max(axis=1) < 1.5 * EVEN) < 0.75:
+    if np.mean(np.abs(even - middles).max(axis=1) < 1.5 * EVEN) < (1 if place.options else 0.75):
         return boxes
     return np.hstack([even - size / 2, np.broadcast_to(size, even.shape)])
 
@@ -99,7 +115,9 @@ def _entry(run: list[Place], inset: float) -> Entry:
         entry["repeat"] = len(run)
         entry |= {"step": _mm(boxes[1, 0, :2] - boxes[0, 0, :2], 3)} if len(run) > 1 else {}
         entry |= {"start": first.number} if first.number != 1 else {}
-    return entry | {key: value for key, value in first.keys.items() if key != "lines" or first.type != "signature"}
+    return entry | {
+        key: value for key, value in first.keys.items() if key != "lines" or first.type != "signature"
+    }
 
 
 def _geometry(place: Place, boxes: Floats) -> Entry:
@@ -110,7 +128,13 @@ def _geometry(place: Place, boxes: Floats) -> Entry:
         pitch, down = (np.diff(grid[..., way].mean(axis=1 - way)).mean() for way in (0, 1))
         corner = grid[..., :2].mean(axis=(0, 1)) - (np.array(grid.shape[:2]) - 1) / 2 * (pitch, down)
         spacing = {"pitch": round(float(pitch), 3), "bubbles": round(float(down), 3)}
-        return {"at": _mm(corner), "cells": len(grid), "cell": _mm(size), **spacing, "alphabet": "".join(place.options)}
+        return {
+            "at": _mm(corner),
+            "cells": len(grid),
+            "cell": _mm(size),
+            **spacing,
+            "alphabet": "".join(place.options),
+        }
     entry: Entry = {"at": _mm(boxes[0, :2]), "cells": len(boxes), "cell": _mm(boxes[0, 2:])}
     if len(boxes) == 1:
         return entry
@@ -118,7 +142,11 @@ def _geometry(place: Place, boxes: Floats) -> Entry:
     pitch = steps.min(axis=0)
     gaps = (steps - pitch).sum(axis=1)
     wide = gaps > 0.01
-    if np.ptp(boxes[:, 2:], axis=0).max() > 0.01 or np.abs(pitch).min() > 0.01 or (wide.any() and np.ptp(gaps[wide]) > 0.01):
+    if (
+        np.ptp(boxes[:, 2:], axis=0).max() > 0.01
+        or np.abs(pitch).min() > 0.01
+        or (wide.any() and np.ptp(gaps[wide]) > 0.01)
+    ):
         return {"boxes": [_mm(box) for box in boxes]}
     entry["cell"] = _mm(np.where(pitch > 0.01, np.minimum(boxes[0, 2:], pitch), boxes[0, 2:]))
     entry["pitch"] = round(float(pitch[0]), 3) if pitch[0] > pitch[1] else _mm(pitch.clip(0), 3)
@@ -135,7 +163,10 @@ def _mm(lengths: Floats, digits: int = 2) -> list[float]:
 def toml_of(head: Entry, entries: list[Entry]) -> str:
     """With each list on one line; these values are spelt the same in JSON."""
     tables = [
-        "".join(f"{key} = {msgspec.json.format(msgspec.json.encode(value), indent=0).decode()}\n" for key, value in table.items())
+        "".join(
+            f"{key} = {msgspec.json.format(msgspec.json.encode(value), indent=0).decode()}\n"
+            for key, value in table.items()
+        )
         for table in (head, *entries)
     ]
     return "\n[[field]]\n".join(tables)

@@ -39,8 +39,10 @@ def held_values(places: list[Place], inks: list[Bytes], read: LineReader) -> dic
             held[place] += [reading.text] if reading.text else []
         for place in places:
             if place.type == "choice" and place.look != "word" and len(place.boxes) > 2:
-                darkness = np.array([ink[window(bounds_of(box), 0.2 * box[2:].min())].mean() for box in place.boxes])
-                held[place] += [""] * (np.count_nonzero(darkness > darkness.min() + MARKED) > 1)
+                darkness = np.array(
+                    [ink[window(bounds_of(box), 0.2 * box[2:].min())].mean() for box in place.boxes]
+                )
+                held[place] += [""] * int(np.count_nonzero(darkness > darkness.min() + MARKED) > 1)
     return held
 
 
@@ -65,7 +67,13 @@ def settle_types(places: list[Place], held: dict[Place, list[str]], numeric_answ
 
 def _written_type(place: Place, label: str, values: list[str]) -> Kind:
     meant, cells = meaning_of(label), len(place.boxes) if place.look == "cells" else 0
-    groups = np.diff([-1, *np.flatnonzero(np.diff(place.boxes[:, 0]) > 1.2 * np.diff(place.boxes[:, 0]).min(initial=99)), cells - 1]).tolist()
+    groups = np.diff(
+        [
+            -1,
+            *np.flatnonzero(np.diff(place.boxes[:, 0]) > 1.2 * np.diff(place.boxes[:, 0]).min(initial=99)),
+            cells - 1,
+        ]
+    ).tolist()
     if meant.type == "signature":
         return "text" if cells else "signature"
     if cells and cells < _FEWEST_CELLS.get(meant.type, 0):

@@ -37,18 +37,25 @@ class Phrase:
         return (self.top + self.bottom) / 2
 
     def is_printed_in(self, left: float, right: float) -> bool:
-        """Whether it is print in a box or on a line between these ends. Neat writing is large and starts at the left."""
+        """Whether it is print in a box or on a line with these ends. Neat writing is large and not centred."""
         is_large = self.bottom - self.top > (1.35 if len(self.text) > 2 else 1) * BODY_TYPE
-        return self.is_typeset and (not is_large or abs(self.left + self.right - left - right) < 0.08 * (right - left) or self.left < left - 2)
+        return self.is_typeset and (
+            not is_large
+            or abs(self.left + self.right - left - right) < 0.08 * (right - left)
+            or self.left < left - 2
+        )
 
 
 def phrases_of(ink: Bytes) -> Iterator[tuple[Ints, Bytes, bool]]:
-    """Of each phrase in fine ink: its left, top, right and bottom, its picture with a margin, and whether it is typeset."""
+    """Each phrase in fine ink: its bounds, its picture with a margin, and whether it is typeset."""
     inked = (ink > INKED).view(np.uint8)
     rules = grown(opened((ink > 1.5 * INKED).view(np.uint8), 1, LONGEST_STROKE * FINE), 3, 3)
     blobs = Blobs.of(inked & ~(rules & ~opened(inked, 0.9 * FINE, 1)))
     heights = blobs.boxes[:, 3]
     letters = (heights > HEIGHTS[0] * FINE) & (heights < HEIGHTS[1] * FINE)
+    letters &= (blobs.boxes[:, 2] < 3 * heights) | (
+        blobs.areas < 0.7 * blobs.boxes[:, 2] * heights
+    )  # not a bar
     bands = np.zeros_like(ink)
     for x, y, width, height in blobs.boxes[letters].tolist():
         reach = round(WORD_GAP / 2 * np.clip(height, 2 * FINE, 3 * FINE))
@@ -57,7 +64,11 @@ def phrases_of(ink: Bytes) -> Iterator[tuple[Ints, Bytes, bool]]:
     xs, ys = (blobs.boxes[:, :2] + blobs.boxes[:, 2:] // 2).T
     owners = homes[ys, xs] * (heights < HEIGHTS[1] * FINE) * (letters | (blobs.areas > 3))
     for shift in (-FINE // 2, -FINE, FINE):  # commas, and the dots over letters
-        owners = np.where((owners == 0) & ~letters & (heights <= FINE), homes[(ys + shift).clip(0, len(ink) - 1), xs], owners)
+        owners = np.where(
+            (owners == 0) & ~letters & (heights <= FINE),
+            homes[(ys + shift).clip(0, len(ink) - 1), xs],
+            owners,
+        )
     order = np.argsort(owners, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1)[:MOST_PHRASES]:
         if letters[own].any() and owners[own[0]]:
@@ -86,10 +97,14 @@ class Print:
     def __init__(self, ink: Bytes, read: LineReader) -> None:
         found = list(phrases_of(ink))
         self.phrases: list[Phrase] = []
-        for (bounds, _, typeset), reading in zip(found, read([crop for _, crop, _ in found], None), strict=True):
+        for (bounds, _, typeset), reading in zip(
+            found, read([crop for _, crop, _ in found], None), strict=True
+        ):
             x, y = (bounds[:2] - margin_of(bounds)).tolist()
             characters = tuple(
-                Character(one.text, one.confidence, one.doubtful, (one.box[0] + x, one.box[1] + y, *one.box[2:]))
+                Character(
+                    one.text, one.confidence, one.doubtful, (one.box[0] + x, one.box[1] + y, *one.box[2:])
+                )
                 for one in reading.characters
                 if one.text != " "
             )
@@ -100,16 +115,33 @@ class Print:
     def within(self, bounds: Floats) -> list[Phrase]:
         """Those whose middles lie there, from top to bottom."""
         left, top, right, bottom = bounds.tolist()
-        return [one for one in self.phrases if left < (one.left + one.right) / 2 < right and top < one.middle < bottom]
+        return [
+            one
+            for one in self.phrases
+            if left < (one.left + one.right) / 2 < right and top < one.middle < bottom
+        ]
 
     def level_with(self, bounds: Floats) -> list[Phrase]:
         return [one for one in self.phrases if bounds[1] - 0.5 < one.middle < bounds[3] + 0.8 and one.text]
 
     def before(self, bounds: Floats, reach: float) -> list[Phrase]:
         """The nearest on the left, with the lines over and under it that stand as near."""
-        near = [one for one in self.phrases if one.top < bounds[3] and one.bottom > bounds[1] and -1 < bounds[0] - one.right < reach]
-        last = max((one for one in self.level_with(bounds) if one in near), key=lambda one: one.right, default=None)
-        return [one for one in near if last and one.right > last.left and abs(one.middle - last.middle) < 9 and (one is last or bounds[1] - 2 < one.middle < bounds[3] + 2)]
+        near = [
+            one
+            for one in self.phrases
+            if one.top < bounds[3] and one.bottom > bounds[1] and -1 < bounds[0] - one.right < reach
+        ]
+        last = max(
+            (one for one in self.level_with(bounds) if one in near), key=lambda one: one.right, default=None
+        )
+        return [
+            one
+            for one in near
+            if last
+            and one.right > last.left
+            and abs(one.middle - last.middle) < 9
+            and (one is last or bounds[1] - 2 < one.middle < bounds[3] + 2)
+        ]
 
     def after(self, bounds: Floats, reach: float) -> Phrase | None:
         near = [one for one in self.level_with(bounds) if -0.5 < one.left - bounds[2] < reach]
@@ -117,16 +149,30 @@ class Print:
 
     def above(self, bounds: Floats, reach: float) -> list[Phrase]:
         """The nearest over it, after the line that this one continues."""
-        over = [one for one in self.phrases if one.left < bounds[2] and one.right > bounds[0] and one.middle < bounds[1] and one.text]
+        over = [
+            one
+            for one in self.phrases
+            if one.left < bounds[2] and one.right > bounds[0] and one.middle < bounds[1] and one.text
+        ]
         last = max(over, key=lambda one: round(one.bottom) - one.left / 1000, default=None)
         if not last or bounds[1] - last.bottom > reach:
             return []
         height = last.bottom - last.top
-        earlier = [one for one in over if 0 < last.middle - one.bottom < height and one.left < last.right and one.right > last.left]
-        return [one for one in earlier[-1:] if 0.6 < (one.bottom - one.top) / height < 1.5 and one.text[-1] not in ".:?"] + [last]
+        earlier = [
+            one
+            for one in over
+            if 0 < last.middle - one.bottom < height and one.left < last.right and one.right > last.left
+        ]
+        return [
+            one
+            for one in earlier[-1:]
+            if 0.6 < (one.bottom - one.top) / height < 1.5 and one.text[-1] not in ".:?"
+        ] + [last]
 
     def below(self, bounds: Floats, reach: float) -> Phrase | None:
-        under = [one for one in self.phrases if bounds[0] < (one.left + one.right) / 2 < bounds[2] and one.text]
+        under = [
+            one for one in self.phrases if bounds[0] < (one.left + one.right) / 2 < bounds[2] and one.text
+        ]
         return next((one for one in under if bounds[3] < one.middle and one.top < bounds[3] + reach), None)
 
 

@@ -51,7 +51,7 @@ _MEANINGS: tuple[tuple[str, Kind, tuple[str, ...]], ...] = (  # the narrower fir
     ("city", "text", (r"ГОРОД\b",)),
     ("variant", "digits", (r"ВАРИАНТА?\b",)),
     ("region", "digits", ("КОД РЕГИОНА",)),
-    ("subject_code", "digits", ("КОД ПРЕДМЕТА",)),
+    ("subject_code", "digits", ("КОД ПРЕД",)),
     ("subject", "text", ("ПРЕДМЕТ",)),
     ("class", "text", (r"КЛАСС\b",)),
     ("school", "text", ("ШКОЛА",)),

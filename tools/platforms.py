@@ -27,7 +27,7 @@ SHORT_TESTS = [
     "tests/web/test_guard.py",
     "tests/web/test_read_api.py",
 ]
-SHORT_TOOLS = ["httpx", "hypothesis", "pytest"]
+SHORT_TOOLS = ["httpx", "hypothesis", "psutil", "pytest"]
 
 
 def lowest_versions() -> list[str]:

@@ -1,15 +1,20 @@
 """A tiny job of each kind that bukva does, on pictures that it draws itself."""
 
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageDraw, ImageFont
 
 import bukva
+from bukva.alphabet import DIGITS, LETTERS
 from bukva.api.forms import print_form
+from bukva.datasets.fonts import render
+from bukva.datasets.lines.simulator import Line
 from bukva.forms.template import load_template
 from bukva.imaging.files import load_page
 from bukva.resources import FONT
+from bukva.training.line_adapting import adapt_lines, widened
 
 VALUES = {"name": "ИВАНОВ", "born": "14031988", "sum": "125", "agreed": "X"}
 _TEMPLATE = """
@@ -30,6 +35,30 @@ def rehearse() -> None:
         template, scan = draw_form(Path(name))
         list(bukva.read_forms(template, scan, batch=Path(name, "batch.db"), jobs=1))
         bukva.read(scan)
+        _rehearse_glyphs()
+    _rehearse_teaching()
+
+
+def _rehearse_glyphs() -> None:
+    """Clear glyphs and unclear ones, which take a second look."""
+    pictures = [render(ImageFont.truetype(FONT, 96), text) for text in (*LETTERS, *DIGITS, *"&@#Ѣ")]
+    bukva.Model.bundled().classify([*pictures, *(picture[::-1] for picture in pictures)])
+
+
+class _Enough(Exception):
+    """The first update has called every kernel that the rest would."""
+
+
+def _rehearse_teaching() -> None:
+    def stop(*_: object) -> None:
+        raise _Enough
+
+    line = Line(render(ImageFont.truetype(FONT, 32), VALUES["name"]), VALUES["name"])
+    if lines := bukva.Model.bundled().lines:
+        next(adapt_lines(widened(lines, [line]), [line], updates=1, seed=0))
+    with suppress(_Enough):
+        bukva.train(FONT, alphabet="АБ", start_from="bundled", progress=stop)
+    bukva.train("builtin:letters-7x8", "letters-7x8", alphabet="АБ")
 
 
 def draw_form(folder: Path) -> tuple[Path, Path]:

@@ -237,6 +237,15 @@ def test_a_filled_copy_serves_as_the_blank(survey, tmp_path):
         assert not (form.doubt or form.covered)
 
 
+def test_answers_outside_the_template_and_folds_are_no_other_print(survey, tmp_path):
+    lines = [line for line in SURVEY.splitlines() if not any(name in line for name in ("mark", "room"))]
+    (tmp_path / "form.pdf").write_bytes(Path(survey[0].background[0]).read_bytes())
+    aligner = Aligner(load_blanks(template_of(tmp_path, "\n".join(lines))))
+    page = written(survey[0], ANSWERS)
+    page[305:309] //= 2
+    assert not aligner.forms_in(scanned(page))[0].doubt
+
+
 def test_covered_and_cut_off_fields_of_any_shape(survey):
     template, aligner = survey
     for field in template.fields:

@@ -22,6 +22,8 @@ from bukva.runtime.compiled import inner, kernel
 LOWEST, TALLEST = 6, 44  # of a line of print that is compared
 HANDWRITING = 13  # the least height of a line of it
 SPILL = 20  # by which writing may run out of a field's ends, onto bare paper
+SMALL = 10  # print in a lower piece is too small for a fax
+SMALLEST_BOX = 13  # inside; the holes in letters are narrower
 LONGEST = 64  # of a piece of a line: bent paper moves it as one
 SHIFT = 2  # by which a piece may lie off its place
 GUARD = 3  # rows above and below a line: new ink there is a pen's, which may cross the print too
@@ -30,6 +32,7 @@ SLIP = 0.8  # by which a letter may lie off its place in the word, as another pr
 PEN = 35  # the least ink of a stroke, blurred
 BLACK = 130  # ink; paler print may be of a colour that scanners and faxes drop
 CHANGED = 0.11  # the least share of a letter's ink, squared, that is left over where it is another
+CHANGED_ON_FAX = 0.14  # where a stroke is one dot wide or two, as it happens
 ABOVE_PAGE = 4.0  # and how many times more than most of the page's words leave
 # The word sharp, blurred, and shaken across and down, as standard deviations.
 LOOKS = ((0.7, 0.7), (1.5, 1.5), (3.0, 0.8), (0.8, 3.0))
@@ -52,7 +55,7 @@ class PrintedWords:
 
     def changes(self, ink: Bytes, shown: Flags, bilevel: bool) -> Floats:
         """For each piece, how far a page with this coarse ink differs there: past 1, its print is another."""
-        judged = shown & ~(self.is_pale & bilevel)
+        judged = shown & ~((self.is_pale | (self.pieces[:, 3] < SMALL)) & bilevel)
         if not judged.any():
             return np.zeros(len(judged))
         seen = _blurred(ink, *LOOKS[0])
@@ -63,7 +66,9 @@ class PrintedWords:
         gain, usual_gain = terms[:, :_LOOKS].sum(axis=1), max(usual[:_LOOKS].sum(), 0.1)
         left_over = _left_over(seen, self.looks, self.compared, self.pieces, shifts, crossed, terms)
         shares = left_over / np.maximum(gain, 0.5 * usual_gain) ** 2
-        limit = max(CHANGED, ABOVE_PAGE * float(np.quantile(shares[judged], 0.6)))
+        limit = max(
+            CHANGED_ON_FAX if bilevel else CHANGED, ABOVE_PAGE * float(np.quantile(shares[judged], 0.6))
+        )
         missing = gain < 0.25 * usual_gain
         changes = np.where(missing, 10.0 * ~self.is_pale, shares / limit)
         return cast(Floats, changes * judged)
@@ -75,7 +80,7 @@ def study_words(ink: Bytes, fields: Sequence[tuple[Field, Floats]], was_filled: 
     On a copy that `was_filled` in, what stands on a rule may be the answer to a field that the template lacks.
     """
     inked = cast(Bytes, cv2.compare(ink, np.array(50.0), cv2.CMP_GT))
-    left_out = _barcodes(inked)
+    left_out = _barcodes(inked) | _boxes(ink)
     for shape in ((1, TALLEST + 1), (TALLEST + 1, 1)):
         left_out |= grown(cast(Bytes, cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones(shape, np.uint8))), 2)
     left_out |= grown(cast(Bytes, cv2.erode(inked, np.ones((3 * COARSE + 1,) * 2, np.uint8))), 2 * COARSE + 1)
@@ -121,6 +126,21 @@ def _stands_on_rule(inked: Bytes, x: int, y: int, width: int, height: int) -> bo
 
 def _blurred(ink: Bytes, across: float, down: float) -> Bytes:
     return cast(Bytes, cv2.GaussianBlur(ink, (0, 0), across, sigmaY=down))
+
+
+def _boxes(ink: Bytes) -> Bytes:
+    """A mask of the outlines of boxes and bubbles, and of empty ones: people fill those in that no field names."""
+    outlines = cv2.morphologyEx((ink > 25).view(np.uint8), cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+    mask = np.zeros_like(ink)
+    contours, family = cv2.findContours(outlines, cv2.RETR_TREE, cv2.CHAIN_APPROX_SIMPLE)
+    for contour, (_, _, child, _) in zip(contours, family[0] if contours else (), strict=True):
+        width, height = cv2.boundingRect(contour)[2:]
+        # Only a hole has a positive area, and an ellipse takes 0.78 of its box.
+        if min(width, height) >= SMALLEST_BOX and cv2.contourArea(contour, True) > 0.65 * width * height:
+            cv2.polylines(mask, [contour], True, 255, 5)
+            if child < 0:
+                cv2.fillPoly(mask, [contour], 255)
+    return mask
 
 
 def _barcodes(inked: Bytes) -> Bytes:
@@ -173,6 +193,10 @@ def _match(seen: Bytes, looks: Bytes, compared: Bytes, pieces: Ints) -> tuple[In
             for x in range(-BESIDE, width + BESIDE):
                 if seen[y + down, left + x + across] > PEN + 2 * np.int32(looks[1, y, left + x]):
                     crossed[piece, max(x - height - BESIDE, 0) : x + height + BESIDE + 1] = True
+        for y in range(top, top + height):  # a fold, or a stroke along the words
+            least = seen[y + down, left + across : left + across + width].min()
+            if least > PEN / 2 + looks[2, y, left : left + width].min():
+                crossed[piece] = True
         for y in range(top, top + height):
             for x in range(left + y % 2, left + width, 2):  # blurred: half will do
                 if compared[y, x] and not crossed[piece, x - left]:

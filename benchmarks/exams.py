@@ -40,6 +40,10 @@ def simulated(template: Template, table: KeyTable, pupil: int, hand: Hand) -> tu
 
 
 def measure(pupils: int = PUPILS) -> Iterator[Row]:
+    school = SHARED / "forms" / "school"
+    (sheet,) = bukva.read_forms(school / "template.toml", [school / "scan.pdf"], key=school / "key.xlsx")
+    doubts = sum(reading.doubtful for reading in sheet.fields.values())
+    yield Row("the real school sheet", f"a score of {sheet.score}, {doubts} fields doubtful", target="10")
     CACHE.mkdir(exist_ok=True)
     template, rng = load_template(trial_exam(CACHE)), np.random.default_rng(PUPILS)
     tasks = template.fields[1:]

@@ -7,6 +7,9 @@ import openpyxl
 import bukva
 from bukva.api.forms import export_batch
 from bukva.forms.batch import Batch
+from bukva.forms.exam import Key, mark, read_key
+from bukva.forms.records import FieldReading
+from bukva.forms.template import load_template
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "exam"
 SCORES = [10, 10, 6, 4, 6, 8]
@@ -35,3 +38,13 @@ def test_scores_follow_a_correction_and_a_changed_key_without_the_scans(tmp_path
     key.save(tmp_path / "key.xlsx")
     export_batch(store, table, key=tmp_path / "key.xlsx")
     assert scores(table) == [10, 10, 7, 4, 7, 9]
+
+
+def test_the_school_key_gives_ten_for_what_its_sheet_says(shared):
+    folder = shared / "forms" / "school"
+    template = load_template(folder / "template.toml")
+    answers = ["-275", "37,5", "14", "3478", "24,5", "104", "-3", "0,5", "17,5", "-0,75"]
+    written = {f"a{number}": answer for number, answer in enumerate(answers, 1)}
+    written |= {"variant": "0002", "r6": "102", "r8": "-0,5"}
+    fields = {each.name: FieldReading(written.get(each.name, ""), 1.0, False) for each in template.fields}
+    assert mark(fields, template, Key(read_key(folder / "key.xlsx"), template)).score == 10

@@ -1,9 +1,8 @@
 """A network that reads a line: perceptron layers whose weights are shared by every place along it."""
 
 import math
-import threading
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from bukva.learn.ctc import Target, ctc_loss
 from bukva.runtime.compiled import lean_kernel
 
 _RIBBON_STEPS = 192  # steps read at a time: enough for BLAS, few enough to stay in the cache
-_scratch = threading.local()
 
 
 class Layer(NamedTuple):
@@ -86,13 +84,22 @@ class LineNetwork:
         scores: list[Floats] = []
         for some in self.ribbons(lines):
             ribbon, owners, starts = self._joined(lines[some])
-            scores += np.split(self._forward(ribbon, owners, keep=False)[-1][1].copy(), starts[1:-1])
+            with _Scratch() as scratch:
+                scores += np.split(
+                    self._forward(ribbon, owners, scratch, keep=False)[-1][1].copy(), starts[1:-1]
+                )
         return scores
 
     def gradients(self, lines: Sequence[Floats], targets: Sequence[Target]) -> tuple[float, list[Floats]]:
         """The summed CTC loss of `lines`, and its gradient by each of `weights_`."""
+        with _Scratch() as scratch:
+            return self._backward(lines, targets, scratch)
+
+    def _backward(
+        self, lines: Sequence[Floats], targets: Sequence[Target], scratch: "_Scratch"
+    ) -> tuple[float, list[Floats]]:
         ribbon, owners, starts = self._joined(lines)
-        passed = self._forward(ribbon, owners, keep=True)
+        passed = self._forward(ribbon, owners, scratch, keep=True)
         delta = passed[-1][1]
         backprop.activate(delta.ravel(), delta.shape[1], backprop.SOFTMAX, 1.0)
         loss = sum(map(ctc_loss, np.split(delta, starts[1:-1]), targets))
@@ -104,7 +111,7 @@ class LineNetwork:
                 below = passed[k - 1][1]
                 np.matmul(delta, self.weights_[k].T, out=seen)
                 if not self._is_added(k):
-                    delta = _buffer(("delta", k), below.shape, below)
+                    delta = scratch(("delta", k), below.shape, below)
                     delta[:] = 0
                 _slide(delta.ravel(), seen.ravel(), owners, self._windows[k], True)
                 backprop.apply_slope(delta.ravel(), below.ravel(), backprop.RELU, 1.0, False)
@@ -128,14 +135,16 @@ class LineNetwork:
             ribbon[start : start + line.shape[1]] = line.T
         return ribbon, np.repeat(np.arange(len(lines)), steps), starts
 
-    def _forward(self, below: Floats, owners: Ints, *, keep: bool) -> list[tuple[Floats, Floats]]:
+    def _forward(
+        self, below: Floats, owners: Ints, scratch: "_Scratch", *, keep: bool
+    ) -> list[tuple[Floats, Floats]]:
         """What each layer sees and gives, a row a place. Unless asked to `keep` them, it reuses their memory."""
         passed = []
         for k, (window, weights) in enumerate(zip(self._windows, self.weights_, strict=True)):
             count = len(owners) * window.columns_a_step // window.across * window.places
-            seen = _buffer(("seen", k if keep else 0), (count, window.inputs), weights)
+            seen = scratch(("seen", k if keep else 0), (count, window.inputs), weights)
             _slide(below.ravel(), seen.ravel(), owners, window, False)
-            net = _buffer(("net", k if keep else k % 2), (count, weights.shape[1]), weights)
+            net = scratch(("net", k if keep else k % 2), (count, weights.shape[1]), weights)
             np.matmul(seen, weights, out=net)
             if self._is_added(k):
                 net += below
@@ -150,14 +159,26 @@ class LineNetwork:
         return same and 0 < k < len(self.layers) - 1
 
 
-def _buffer(name: tuple[str, int], shape: tuple[int, ...], like: Floats) -> Floats:
-    """Memory that this thread keeps: fresh pages would cost as much as the arithmetic done in them."""
-    kept, size = _scratch.__dict__, math.prod(shape)
-    key = f"{name}{like.itemsize}"
-    if key not in kept or len(kept[key]) < size:
-        kept[key] = np.empty(size + size // 4, like.dtype)
-    found: Floats = kept[key][:size].reshape(shape)
-    return found
+class _Scratch:
+    """Memory that is used again by the next caller: fresh pages would cost as much as the arithmetic in them."""
+
+    _idle: ClassVar[list[dict[object, Floats]]] = []
+
+    def __enter__(self) -> Self:
+        try:
+            self._kept = self._idle.pop()
+        except IndexError:
+            self._kept = {}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._idle.append(self._kept)
+
+    def __call__(self, name: tuple[str, int], shape: tuple[int, ...], like: Floats) -> Floats:
+        key, size = (name, like.itemsize), math.prod(shape)
+        if key not in self._kept or len(self._kept[key]) < size:
+            self._kept[key] = np.empty(size + size // 4, like.dtype)
+        return self._kept[key][:size].reshape(shape)
 
 
 @lean_kernel

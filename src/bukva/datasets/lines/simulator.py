@@ -18,7 +18,7 @@ from bukva.datasets.lines.typefaces import Typeface
 from bukva.datasets.lines.writing import Hand, Writing, printed
 from bukva.imaging.strip import HEIGHT
 
-_PRINTED = 0.13  # share of the lines
+_PRINTED = 0.14  # share of the lines
 _BLANK = 0.04
 
 

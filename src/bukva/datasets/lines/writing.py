@@ -105,6 +105,9 @@ class Hand:
                 parts.append(shape + np.float32([rng.gauss(0, 0.35), rng.gauss(0, 0.35)] * 2))
             if character in ".:" + RAISED_POINT and rng.random() < 0.6:  # the pen rests on a dot
                 parts += [shape + np.float32([rng.gauss(0, 0.3), rng.gauss(0, 0.3)] * 2) for _ in range(2)]
+            if character == "," and rng.random() < 0.3:  # and on the head of a comma
+                head = shape[shape[:, 1] < bounds[1] + 0.8]
+                parts += [head + np.float32([-rng.uniform(0, 0.9), rng.gauss(0, 0.3)] * 2) for _ in range(3)]
             writing.note(character, bounds[0], bounds[2])
             x, before, last = bounds[2], character, shape
         if len(text) > 1 and rng.random() < (0.02 if pitch else 0.008):
@@ -128,6 +131,8 @@ class Hand:
         named = character.lower() if lapse else "." if character == RAISED_POINT else character
         shape = self.shapes.pick("other" if named == CANCELLED else named, rng)
         size = rng.lognormvariate(0, 0.09 * unruly) * (self.zeros if character == "0" else 1)
+        if character == ",":
+            size *= rng.uniform(0.75, 1.7 if self.pitch else 1.25)
         waist, drop = self.waist if named.islower() else WAIST, 0.0
         if named.islower() and (lapse or self.enlarges):
             top, bottom = shape[:, 1::2].min(), shape[:, 1::2].max()
@@ -165,7 +170,7 @@ class Hand:
         if character == "." and not self.pitch:
             return -abs(self.rng.gauss(0, 1.2))
         if self.pitch and character in ".," and self.rng.random() < 0.5:  # in the middle of its own cell
-            return -self.rng.uniform(0, 5)
+            return -self.rng.uniform(0, 5.5)
         return self.rng.uniform(0, 2.5) if character in "4579" and self.rng.random() < 0.06 else 0.0
 
     def _joins(self, before: str, last: Floats, character: str, shape: Floats) -> list[Floats]:

@@ -7,6 +7,7 @@ from bukva.runtime.compiled import kernel
 
 HEIGHT = 40  # rows
 WIDEST = 16_000  # columns; a line of 1,000 characters
+SLANTS = np.linspace(-0.3, 0.7, 11)  # columns that a stroke leans right for each row it rises
 _PAPER_WINDOW = np.ones((17, 17), np.uint8)  # wider than any stroke
 _FAINTEST = 0.04  # of the light; the grain of blank paper is not stretched further than this
 _STRETCH = 0.7  # below 1, so that pale ink stays paler than black ink, as show-through must
@@ -51,3 +52,16 @@ def _darkness(grey: Bytes, paper: Bytes) -> Floats:
         for x in range(grey.shape[1]):
             darkness[y, x] = min((darkness[y, x] - floor) * gain, np.float32(1.5))
     return darkness
+
+
+@kernel
+def slant_evidence(strip: Floats) -> Floats:
+    """For each of `SLANTS`, how well the strokes gather into columns once it is undone."""
+    height, width = strip.shape
+    columns, inked = np.zeros((len(SLANTS), width + 2 * height), np.float32), 0.3 * strip.max()
+    for y in range(height):
+        for x in range(width):
+            if strip[y, x] > inked:
+                for k in range(len(SLANTS)):
+                    columns[k, int(x + height + SLANTS[k] * (y - height / 2) + 0.5)] += strip[y, x]
+    return (columns * columns).sum(axis=1)

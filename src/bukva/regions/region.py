@@ -1,7 +1,8 @@
 """A line of writing cut from a page, which remembers where its pixels came from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
@@ -20,6 +21,7 @@ class Region:
     tops: Floats
     scales: Floats
     cells: Floats | None = None  # (n, 2): the left and right column of each cell, if there is one a character
+    slant: float = 0.0  # columns that were taken out of the writing's lean, for each row that it rises
 
     @classmethod
     def whole(cls, grey: Bytes, left: float = 0, top: float = 0) -> "Region":
@@ -50,6 +52,13 @@ class Region:
         grey = _sample(page, xs, above, scales, max(round(usual * (1 + ABOVE + BELOW)), 2))
         return cls(grey, xs, above, scales, np.column_stack([lefts - shifts, rights - shifts]))
 
+    def view(self, top: float, height: float, slant: float) -> "Region":
+        """Another `height` of rows from `top`, with so much more lean taken out."""
+        matrix, rows = np.array([[1, -slant, slant * height / 2], [0, 1, top]]), max(round(height), 2)
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        grey = cv2.warpAffine(self.grey, matrix, (self.grey.shape[1], rows), None, flags, cv2.BORDER_REPLICATE)
+        return replace(self, grey=np.asarray(grey, np.uint8), tops=self.tops + top * self.scales, slant=self.slant + slant)
+
     def like(self, page: Bytes) -> Bytes:
         """The same places of another picture of the page."""
         return _sample(page, self.xs, self.tops, self.scales, len(self.grey))
@@ -57,6 +66,8 @@ class Region:
     def on_page(self, boxes: Floats) -> Floats:
         """(n, 4) boxes of `grey` as boxes of the page: x, y, width, height."""
         x, y, width, height = boxes.T
+        lean = abs(self.slant) * height / 2  # few characters fill the corners of their boxes
+        x, width = x + self.slant * (len(self.grey) / 2 - y - height / 2) - lean / 2, width + lean
         middles = (x + width / 2).astype(int).clip(0, len(self.xs) - 1)
         scales = self.scales[middles]
         return np.column_stack(

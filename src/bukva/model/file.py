@@ -34,6 +34,7 @@ class _LineDetails(msgspec.Struct):
     outputs: tuple[str, ...]
     temperature: float
     min_confidence: float
+    min_character_confidence: float = 0.9
 
 
 class _Details(msgspec.Struct, omit_defaults=True):
@@ -64,7 +65,11 @@ def write_model(model: Model, path: FilePath) -> None:
     details = _Details(model.others, model.temperature, model.cyrillic, model.curve)
     if lines := model.lines:
         details.lines = _LineDetails(
-            lines.network.layers, lines.outputs, lines.temperature, lines.min_confidence
+            lines.network.layers,
+            lines.outputs,
+            lines.temperature,
+            lines.min_confidence,
+            lines.min_character_confidence,
         )
         tensors |= {f"lines.{k}": layer for k, layer in enumerate(lines.network.weights_)}
     parts = {"recipe": model.recipe, "alphabet": model.labels, "details": details}
@@ -166,4 +171,10 @@ def _line_model(details: _LineDetails, tensors: Tensors) -> LineModel:
     if not (sound and named and details.temperature > 0):
         raise ValueError(Message("lines.model_misfit"))
     network = LineNetwork(HEIGHT, details.layers).load(weights)
-    return LineModel(network, details.outputs, details.temperature, details.min_confidence)
+    return LineModel(
+        network,
+        details.outputs,
+        details.temperature,
+        details.min_confidence,
+        details.min_character_confidence,
+    )

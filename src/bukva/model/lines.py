@@ -18,7 +18,8 @@ class LineModel:
     network: LineNetwork
     outputs: tuple[str, ...]
     temperature: float = 1.0
-    min_confidence: float = 0.95  # of a character in a line, and of a field's whole value
+    min_confidence: float = 0.9  # of a field's whole value
+    min_character_confidence: float = 0.9  # in a line or grid
 
     def score(self, strips: Sequence[Floats]) -> list[Floats]:
         """The probability of each output at each step of each strip."""

@@ -1,20 +1,26 @@
 """Reads places that hold one value: a row of cells, or a cut-out with one line of writing or several."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from bukva.arrays import Bytes, Floats
-from bukva.decode.decoder import Lattice, decode
+from bukva.arrays import Floats
+from bukva.decode.decoder import STRUCK, Decoded, decode
 from bukva.decode.grammar import Grammar
-from bukva.imaging.strip import HEIGHT, strip_of, to_height
-from bukva.recognise.recogniser import Recogniser, Written, flagged
+from bukva.imaging.strip import HEIGHT, SLANTS, slant_evidence, strip_of
+from bukva.recognise.recogniser import UNSURE, Recogniser, Written, written
+from bukva.recognise.seen import Seen
 from bukva.regions.region import Region
 
+_CLEAR = 0.98  # a value that is read with less confidence is looked at in other ways
 _LEAST_BAND = 11  # rows of a strip; lower writing is too small for the network
 _ROOMY = 64  # pixels; a lower cut-out has no more to show than its strip does
+_FILL, _PITCH = 0.66, 18  # the share of a strip's height, and its columns, at which a character is read best
+
+Look = tuple[Seen, Decoded]
 
 
 class Place(NamedTuple):
@@ -26,34 +32,88 @@ class Place(NamedTuple):
 
 
 def read_places(recogniser: Recogniser, places: Sequence[Place]) -> list[Written]:
+    def look(views: list[tuple[int, Region, float]]) -> Iterator[tuple[int, Look]]:
+        grammars = [places[index].grammar for index, _, _ in views]
+        seen = recogniser.see([view[1] for view in views], grammars, [view[2] for view in views])
+        for (index, _, _), one, grammar in zip(views, seen, grammars, strict=True):
+            yield index, (one, decode(one.lattice, grammar))
+
+    looks = [[first] for _, first in look([(k, place.region, 1.0) for k, place in enumerate(places)])]
+    lined = [(k, as_one_line(own[0][0].region, own[0][0].strip), 1.0) for k, own in enumerate(looks)]
+    for index, closer in look([(k, region, stretch) for k, region, stretch in lined if region]):
+        looks[index] = [max(closer, looks[index][0], key=_merit)]
+    unclear = [
+        (k, *view)
+        for k, own in enumerate(looks)
+        if own[0][1].confidence < _CLEAR
+        for view in _other_views(*own[0])
+    ]
+    for index, another in look(unclear):
+        looks[index].append(another)
     found = []
-    for place, seen in zip(
-        places,
-        recogniser.see([place.region for place in places], [place.grammar for place in places]),
-        strict=True,
-    ):
-        written = recogniser.read(seen, place.grammar, place.min_confidence)
-        if place.region.cells is None and len(place.region.grey) >= _ROOMY:
-            odd = _is_not_one_line(seen.strip)
-            if (odd or written.confidence < 0.5) and (closer := _by_lines(recogniser, place)):
-                written = max(written, closer, key=lambda one: _merit(one) + odd * (one is closer))
-        found.append(flagged(written))
+    for place, own in zip(places, looks, strict=True):
+        choices = (place.min_confidence, recogniser.min_confidence, recogniser.lines.min_confidence)
+        found.append(_flagged(written(*_agreed(own), next(least for least in choices if least is not None))))
     return found
 
 
-def as_one_line(region: Region) -> Bytes:
-    """The picture of `region`, or if that is not one line of a legible size, of its lines end to end."""
+def as_one_line(region: Region, strip: Floats | None = None) -> Region | None:
+    """The lines of a cut-out end to end, unless it is one line of a legible size already."""
+    if region.cells is not None or len(region.grey) < _ROOMY:
+        return None
+    if not _is_not_one_line(strip_of(region.grey) if strip is None else strip):
+        return None
     from bukva.regions.survey import Survey
 
-    if region.cells is None and len(region.grey) >= _ROOMY and _is_not_one_line(strip_of(region.grey)):
-        page = Survey.of_picture(region.grey)
-        if parts := [to_height(part.grey) for line in (page.lines() if page else ()) for part in line]:
-            return np.hstack(parts)
-    return region.grey
+    page = Survey.of_field(region.grey)
+    parts = [part for line in (page.lines() if page else ()) for part in line]
+    return region.joined(parts) if parts else None
 
 
-def _merit(written: Written) -> float:
-    return sum(2 * one.confidence - 1 for one in written.characters if one.text.isalnum())
+def _merit(look: Look) -> float:
+    return sum(1.5 * one.confidence - 0.5 for one in look[1].letters if one.text.isalnum())
+
+
+def _other_views(seen: Seen, decoded: Decoded) -> list[tuple[Region, float]]:
+    """Regions and stretches that show the writing as the network reads it best, now that its size is known."""
+    steps = np.array([letter.step for letter in decoded.letters if letter.text.isalnum()], int)
+    if seen.region.cells is not None or not len(steps):
+        return [(seen.region, 1.2), (seen.region, 0.85)]
+    _, tops, _, heights = seen.boxes(steps).T
+    top, bottom, whole = float(np.median(tops)), float(np.median(tops + heights)), len(seen.region.grey)
+    height = min(max((bottom - top) / _FILL, 0.55 * whole), 1.4 * whole)
+    slant = 0.7 * float(SLANTS[slant_evidence(seen.strip[HEIGHT // 6 : -HEIGHT // 6]).argmax()])
+    pitch = float(np.median(np.diff(steps))) * seen.across if len(steps) > 1 else _PITCH
+    stretch = min(max(_PITCH / max(pitch, 1), 0.7), 1.4)
+    return [
+        (seen.region.view((top + bottom - height) / 2, height, slant), 1.0),
+        (seen.region, stretch if abs(stretch - 1) > 0.12 else 1.15),
+    ]
+
+
+def _agreed(looks: list[Look]) -> Look:
+    """The look whose value they all think likeliest, with the confidence that they have in it together."""
+    if len(looks) == 1:
+        return looks[0]
+    shares: dict[str, float] = defaultdict(float)
+    for _, decoded in looks:
+        for value, share in ((decoded.value, decoded.confidence), *decoded.rivals):
+            shares[value] += share / len(looks)
+    seen, best = max(looks, key=lambda look: (shares[look[1].value], look[1].confidence))
+    confidence = shares.pop(best.value)
+    rivals = tuple(sorted(shares.items(), key=lambda rival: -rival[1])[:8])
+    letters = [letter._replace(confidence=max(letter.confidence, confidence)) for letter in best.letters]
+    struck = 2 * sum(decoded.reason == STRUCK for _, decoded in looks) > len(looks)
+    return seen, Decoded(letters, best.value, confidence, STRUCK if struck else best.reason, rivals)
+
+
+def _flagged(found: Written) -> Written:
+    """If a whole value is unsure, so is at least its weakest character."""
+    characters = [one for one in found.characters if one.text != " "]
+    if found.reason != UNSURE or not characters or any(one.doubtful for one in characters):
+        return found
+    weakest = min(characters, key=lambda one: one.confidence)
+    return found._replace(characters=tuple(replace(one, doubtful=one is weakest) for one in found.characters))
 
 
 def _is_not_one_line(strip: Floats) -> bool:
@@ -71,36 +131,3 @@ def _is_not_one_line(strip: Floats) -> bool:
     return bool(bands) and (
         max(bands) < _LEAST_BAND or sorted([0, *bands])[-2] > 4 or max(bands) > 0.8 * HEIGHT
     )
-
-
-def _by_lines(recogniser: Recogniser, place: Place) -> Written | None:
-    """The place read as the lines that a page's finder sees in it, one after another."""
-    from bukva.regions.survey import Survey
-
-    page = Survey.of_picture(place.region.grey)
-    if page is None or not (regions := [region for line in page.lines() for region in line]):
-        return None
-    seen = recogniser.see(regions, [place.grammar] * len(regions))
-    outputs = max((one.lattice.outputs for one in seen), key=len)
-    space = np.eye(1, len(outputs), 1, np.float32)
-    padded = (
-        np.pad(one.lattice.scores, ((0, 0), (0, len(outputs) - len(one.lattice.outputs)))) for one in seen
-    )
-    decoded = decode(
-        Lattice(outputs, np.vstack([part for scores in padded for part in (scores, space)])), place.grammar
-    )
-    characters, start = [], 0
-    for one in seen:
-        stop = start + len(one.lattice.scores) + 1
-        letters = [
-            letter._replace(step=letter.step - start)
-            for letter in decoded.letters
-            if start <= letter.step < stop
-        ]
-        part = recogniser.written(one, decoded._replace(letters=letters), place.min_confidence)
-        characters, start = [*characters, *part.characters], stop
-    boxes = place.region.on_page(
-        page.level.picture_boxes(np.array([one.box for one in characters]).reshape(-1, 4))
-    )
-    placed = zip(characters, np.rint(boxes).astype(int).tolist(), strict=True)
-    return part._replace(characters=tuple(replace(one, box=tuple(box)) for one, box in placed))

@@ -10,9 +10,11 @@ from bukva.alphabet import MARKS, Alphabet
 from bukva.arrays import Bytes, Floats
 from bukva.decode.grammar import Grammar
 from bukva.imaging.sheet import is_blank
+from bukva.recognise.evidence import favour_usual_kind
 from bukva.recognise.recogniser import Recogniser
 from bukva.recognise.tables import read_table
 from bukva.regions.finder import find_regions
+from bukva.regions.lines import upright
 from bukva.regions.lone_glyph import CROP
 from bukva.regions.region import Region
 from bukva.regions.survey import Survey
@@ -105,7 +107,7 @@ class PageReader:
     def _lines(self, page: Survey, grammar: Grammar) -> list[tuple[float, Row]]:
         """Each line, with how far down the page it is."""
         lines = page.lines()
-        regions = [region for line in lines for region in line]
+        regions = upright([region for line in lines for region in line])
         seen = iter(self.recogniser.see(regions, [grammar] * len(regions)))
         rows = []
         for line in lines:
@@ -121,22 +123,18 @@ class PageReader:
 
     def _grid(self, page: Survey, rows: list[Floats], grammar: Grammar) -> list[Row]:
         """One character a cell, and a space for an empty one."""
-        marks = "".join(mark for mark in MARKS if mark in grammar.characters)
+        labels = {*self.recogniser.model.labels, *MARKS}
         in_cells = self.recogniser.grammar(
-            [
-                one
-                for one in grammar.characters
-                if one.isalnum() or one in self.recogniser.model.labels or one in marks
-            ]
+            [one for one in grammar.characters if one.isalnum() or one in labels]
         )
+        # Any other sign is a character that was misread, not an empty cell.
         in_cells = replace(
             in_cells, aliases=tuple(pair for pair in in_cells.aliases if pair[0] in MARKS or pair[1] != " ")
         )
-        seen = self.recogniser.with_page_prior(
-            self.recogniser.see(
-                [Region.of_cells(page.level.grey, row) for row in rows], [in_cells] * len(rows)
-            )
+        seen = self.recogniser.see(
+            [Region.of_cells(page.level.grey, row) for row in rows], [in_cells] * len(rows)
         )
+        favour_usual_kind(seen)
         grid = []
         for cells, one in zip(rows, seen, strict=True):
             written, row = self.recogniser.read(one, in_cells), [_SPACE] * len(cells)

@@ -6,10 +6,12 @@ import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.imaging.blobs import Blobs, running_median, weighted_median
+from bukva.imaging.strip import SLANTS, slant_evidence, strip_of
 from bukva.regions.region import Region
 
 SMALLEST = 7  # pixels; lower characters cannot be read
 BAND = 1.85  # heights of a capital that a line's region has, with room for breves and tails
+USUAL_SLANT = 0.08  # that of the simulated hands, which is left in
 APART = 2.0  # the same; writing further apart than this is read apart, which spares reading the paper between
 
 
@@ -26,6 +28,18 @@ def find_lines(grey: Bytes, blobs: Blobs, pen: float) -> list[list[Region]]:
     return [_stretches(grey, line, blobs, pen) for line in _lines_of(blobs, pen)]
 
 
+def upright(regions: list[Region]) -> list[Region]:
+    """The regions of one page without their lean. A short one says little about it, and leans as the rest do."""
+    evidence = np.array([slant_evidence(strip_of(region.grey)) for region in regions]).reshape(
+        -1, len(SLANTS)
+    )
+    slants = SLANTS[(evidence + 0.5 * evidence.sum(axis=0) / max(len(regions), 1)).argmax(axis=1)].tolist()
+    return [
+        region.view(0, len(region.grey), slant - USUAL_SLANT) if slant > 1.5 * USUAL_SLANT else region
+        for region, slant in zip(regions, slants, strict=True)
+    ]
+
+
 def _stretches(grey: Bytes, line: _Line, blobs: Blobs, pen: float) -> list[Region]:
     left, top, width, height = blobs.boxes.T
     level = np.abs(top + height / 2 - np.interp(left, line.xs, line.ys)) < 0.7 * line.height
@@ -37,7 +51,7 @@ def _stretches(grey: Bytes, line: _Line, blobs: Blobs, pen: float) -> list[Regio
     regions = []
     for some, right in zip(np.split(order, breaks), rights[np.append(breaks, 0) - 1], strict=True):
         if np.isin(some, line.members).any() or (width[some] > 0.4 * line.height).any():
-            xs = np.arange(left[some[0]] - line.height // 3, right + line.height // 3, dtype=float)
+            xs = np.arange(left[some[0]] - 0.4 * line.height // 1, right + 0.4 * line.height, dtype=float)
             tops = np.interp(xs, line.xs, line.ys) - BAND / 2 * line.height
             regions.append(Region.along(grey, xs, tops, BAND * line.height))
     return regions

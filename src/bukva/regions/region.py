@@ -56,8 +56,23 @@ class Region:
         """Another `height` of rows from `top`, with so much more lean taken out."""
         matrix, rows = np.array([[1, -slant, slant * height / 2], [0, 1, top]]), max(round(height), 2)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        grey = cv2.warpAffine(self.grey, matrix, (self.grey.shape[1], rows), None, flags, cv2.BORDER_REPLICATE)
-        return replace(self, grey=np.asarray(grey, np.uint8), tops=self.tops + top * self.scales, slant=self.slant + slant)
+        grey = cv2.warpAffine(
+            self.grey, matrix, (self.grey.shape[1], rows), None, flags, cv2.BORDER_REPLICATE
+        )
+        return replace(
+            self,
+            grey=np.asarray(grey, np.uint8),
+            tops=self.tops + top * self.scales,
+            slant=self.slant + slant,
+        )
+
+    def joined(self, parts: list["Region"]) -> "Region":
+        """These regions of `grey` end to end, at the middle one's height."""
+        height = float(np.median([len(part.grey) for part in parts]))
+        xs = np.concatenate([part.xs for part in parts]).clip(0, len(self.xs) - 1)
+        tops = np.concatenate([part.tops + (len(part.grey) - height) / 2 for part in parts])
+        inner, columns = Region.along(self.grey, xs, tops, height), xs.astype(int)
+        return replace(inner, xs=self.xs[columns], tops=self.tops[columns] + tops)
 
     def like(self, page: Bytes) -> Bytes:
         """The same places of another picture of the page."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.imaging.blobs import Blobs, pen_width, weighted_median
+from bukva.imaging.ink import page_ink
 from bukva.imaging.rules import find_ruling
 from bukva.regions.cells import cell_at
 from bukva.regions.lines import find_lines
@@ -50,6 +51,13 @@ class Survey:
             sizes = blobs.boxes[characters, 2:].max(axis=1)
             characters = characters[sizes > 0.5 * weighted_median(sizes, sizes)]
         return cls(level, blobs, pen, characters)
+
+    @classmethod
+    def of_field(cls, grey: Bytes) -> "Survey | None":
+        """A cut-out that is level already, and dark on light."""
+        ink, same = page_ink(grey, 0.25 * min(grey.shape) / max(grey.shape)), np.eye(3)
+        pen = pen_width(ink)
+        return cls.of(LevelPage(ink, pen, same, (grey.shape[1], len(grey)), grey, same)) if pen else None
 
     def lines(self) -> list[list[Region]]:
         return find_lines(self.level.grey, self.blobs, self.pen)

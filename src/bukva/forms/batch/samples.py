@@ -50,7 +50,7 @@ def reviewed_fields(batch: Batch) -> Iterator[Reviewed]:
             for stored in fields:
                 region = field_region(pixels, stored.field, np.array(stored.reading.cells, float))
                 text, ignored = _written(stored)
-                line = Line(as_one_line(region), text, ignored=ignored)
+                line = Line((as_one_line(region) or region).grey, text, ignored=ignored)
                 yield Reviewed(stored.field, region, line, str(stored.value), _cells(stored, text))
 
 

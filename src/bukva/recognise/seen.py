@@ -1,0 +1,106 @@
+"""Regions through the line network, and what their cells add to its lattice."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bukva.arrays import Bytes, Floats, Ints
+from bukva.decode.decoder import Lattice
+from bukva.imaging.strip import HEIGHT, strip_of
+from bukva.model.lines import LineModel
+from bukva.recognise.cutting import character_boxes
+from bukva.regions.region import Region
+from bukva.runtime.compiled import kernel
+
+_BARE = 0.08  # in a strip; a cell with nothing darker inside it is not worth reading
+_INKED_OVER = 0.45  # of the paper's light; the network would take so dark a cell for a shadow
+_INSIDE = 0.2  # of a cell's width, from either border
+
+
+class Seen(NamedTuple):
+    """A region as the line network saw it."""
+
+    region: Region
+    strip: Floats
+    lattice: Lattice
+    across: int  # columns of the strip in a step
+    zoom: float  # columns of the region in one of the strip
+    cells: Ints  # the first step of each cell that was read; none if the region has no cells
+
+    def boxes(self, steps: Ints) -> Floats:
+        """Those of the characters that were read at `steps`, in the region's pixels."""
+        boxes = character_boxes(self.strip, (steps + 0.25) * self.across)
+        boxes[:, ::2] *= self.zoom
+        boxes[:, 1::2] *= len(self.region.grey) / HEIGHT
+        return boxes
+
+    def cells_at(self, steps: Ints) -> Ints:
+        return self.cells[1:].searchsorted(steps, "right")
+
+
+def see(lines: LineModel, regions: Sequence[Region], stretches: Sequence[float]) -> list[Seen]:
+    across, begun, blots = lines.network.step, [], []
+    for region, stretch in zip(regions, stretches, strict=True):
+        strip = strip_of(region.grey, stretch)
+        zoom, starts, inked_over = region.grey.shape[1] / strip.shape[1], np.zeros(0, int), np.zeros(0, bool)
+        if region.cells is not None:
+            # Forms are mostly empty cells, and the first of those that end a field stands for the rest.
+            count, inked_over = _look_into(region.grey, strip, region.cells)
+            if count < len(region.cells):
+                strip = np.ascontiguousarray(strip[:, : int(region.cells[count - 1, 1] / zoom) + across])
+            borders = (region.cells[1:count, 0] + region.cells[: count - 1, 1]) / (2 * zoom * across)
+            starts = np.append(0, borders + 0.25).astype(int).clip(0, (strip.shape[1] - 1) // across)
+        begun.append((region, strip, zoom, starts))
+        blots.append(inked_over)
+    seen = []
+    for (region, strip, zoom, starts), inked_over, scores in zip(
+        begun, blots, lines.score([one[1] for one in begun]), strict=True
+    ):
+        _part_by_cells(scores, starts, inked_over)
+        seen.append(Seen(region, strip, Lattice(lines.outputs, scores), across, zoom, starts))
+    return seen
+
+
+@kernel
+def _look_into(grey: Bytes, strip: Floats, cells: Floats) -> tuple[int, np.ndarray]:
+    """How many cells are worth reading, and which are inked over."""
+    count, inked_over, zoom = 1, np.zeros(len(cells), np.bool_), strip.shape[1] / grey.shape[1]
+    paper = max(grey[0].mean(), grey[-1].mean(), grey[len(grey) // 2].mean())
+    for k in range(len(cells)):
+        inset = _INSIDE * (cells[k, 1] - cells[k, 0])
+        left = min(max(int(cells[k, 0] + inset), 0), grey.shape[1] - 1)
+        right = max(int(cells[k, 1] - inset), left + 1)
+        inked_over[k] = (
+            grey[len(grey) // 4 : len(grey) * 3 // 4 + 1 : 3, left:right].mean() < _INKED_OVER * paper
+        )
+        inside = strip[
+            HEIGHT // 4 : -HEIGHT // 4, min(int(left * zoom), strip.shape[1] - 1) : int(right * zoom) + 1
+        ]
+        if inked_over[k] or inside.max() > _BARE:
+            count = min(k + 2, len(cells))
+    return count, inked_over
+
+
+@kernel
+def _part_by_cells(scores: Floats, starts: Ints, inked_over: np.ndarray) -> None:
+    """Put spaces, in place, where cells are empty and nowhere else; and one cancelled character in each blot."""
+    was_empty = False
+    for k in range(len(starts)):
+        start, stop = starts[k], max(starts[k + 1] if k + 1 < len(starts) else len(scores), starts[k] + 1)
+        written, spaced, middle = 0.0, 0.0, (start + stop) // 2
+        for step in range(start, stop):
+            written, spaced = (
+                max(written, 1 - scores[step, 0] - scores[step, 1]),
+                max(spaced, scores[step, 1]),
+            )
+            scores[step, 0], scores[step, 1] = scores[step, 0] + scores[step, 1], 0
+        if inked_over[k]:
+            scores[start:stop] = 0
+            scores[start:stop, 0] = 1
+            scores[middle] = 1e-6
+            scores[middle, 2] = 1
+        # One cell may seem empty because its character strayed over the border; the network then sees no gap.
+        elif spaced > 0.3 or (was_empty and written < 0.5):
+            scores[middle, 0], scores[middle, 1] = 0, scores[middle, 0]
+        was_empty = written < 0.5

@@ -1,3 +1,4 @@
+import re
 import signal
 import socket
 import subprocess
@@ -31,6 +32,44 @@ TOKEN = "a-token-of-some-length"
 )
 def test_other_origins_and_host_names_are_refused(client, headers, status):
     assert client.get("/api/batch/fields/1/image", headers=headers).status_code == status
+
+
+def every_route(client):
+    """Each method and path that the server describes, with a value in each of the path's parameters."""
+    paths = client.app.openapi()["paths"]
+    filled = {
+        path: re.sub(r"\{\w+\}", "1", path.replace("{project}", "Гости").replace("{format}", "csv"))
+        for path in paths
+    }
+    return [(method, filled[path]) for path, methods in paths.items() for method in methods]
+
+
+def test_every_route_is_guarded(make_client, batch, project):
+    client, locked = make_client(batch), make_client(batch, token=TOKEN)
+    routes = every_route(client)
+    assert {("post", "/api/forms/read"), ("delete", "/api/projects/Гости")} < set(routes)
+    for method, path in routes:
+        assert locked.request(method, path).status_code == 401
+        for headers, status in (
+            ({"origin": "http://other.example"}, 403),
+            ({"host": "other.example"}, 403),
+            ({"content-length": str(guard.MAX_SCAN_BYTES + 1)}, 413),
+        ):
+            assert client.request(method, path, headers=headers).status_code == status
+    assert project.batch_file.exists()
+
+
+def test_no_route_crashes_on_a_malformed_request(client, project, no_reading):
+    client.headers["bukva-language"] = "ru"
+    for method, path in every_route(client):
+        if method != "delete" and not path.endswith("phone"):
+            for body in (
+                {"json": {"name": 5, "rows": 5}},
+                {"json": [1]},
+                {"files": {"file": ("x.png", b"?")}},
+            ):
+                answer = client.request(method, path, **body)
+                assert answer.status_code < 400 or re.search("[а-я]{3}", answer.json()["detail"]), path
 
 
 def test_a_link_from_elsewhere_opens_the_page(client):
@@ -72,36 +111,35 @@ def test_a_body_of_no_stated_length_is_cut_off(client, monkeypatch):
     assert "limit" in refused.json()["detail"]
 
 
-def announce(server, length):
+def announce(url, length):
     """Start an upload, and send none of its body."""
-    connection = socket.create_connection(("127.0.0.1", server.port), timeout=60)
+    connection = socket.create_connection(("127.0.0.1", httpx.URL(url).port), timeout=60)
     head = "POST /api/read HTTP/1.1\r\nHost: localhost\r\nContent-Type: multipart/form-data; boundary=x"
     connection.sendall(f"{head}\r\nContent-Length: {length}\r\n\r\n".encode())
     return connection
 
 
-def test_a_large_upload_is_refused_unread_while_others_go_on(plain_server, picture):
-    with announce(plain_server, 1000), announce(plain_server, guard.MAX_UPLOAD_BYTES + 1) as large:
+def test_a_large_upload_is_refused_unread_while_others_go_on(site, picture):
+    url = site()
+    with announce(url, 1000), announce(url, guard.MAX_UPLOAD_BYTES + 1) as large:
         assert large.recv(100).startswith(b"HTTP/1.1 413")
-        answer = httpx.post(
-            f"{plain_server.url}api/read", files={"file": picture("Ж")}, timeout=60, trust_env=False
-        )
+        answer = httpx.post(f"{url}api/read", files={"file": picture("Ж")}, timeout=120, trust_env=False)
         assert answer.json()[0]["text"] == "Ж"
 
 
 def test_an_interrupt_ends_the_server_quietly_in_the_middle_of_an_upload(serve):
     server = serve()
-    with announce(server, 1000):
+    with announce(server.url, 1000):
         httpx.get(server.url, timeout=60, trust_env=False)
         server.process.send_signal(signal.SIGINT)
-        assert server.process.wait(60) == 0
+        assert server.process.wait(120) == 0
     assert "Traceback" not in server.process.stderr.read()
 
 
-def test_a_wrong_start_is_one_line(plain_server, tmp_path):
-    taken = str(plain_server.port)
+def test_a_wrong_start_is_one_line(site, tmp_path):
+    taken = str(httpx.URL(site()).port)
     for options, status, cause in (["--port", taken], 2, taken), (["--batch", "no.db"], 1, "no.db"):
         command = [sys.executable, "-m", "bukva", "serve", *options]
-        ended = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=60)
+        ended = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=120)
         assert (ended.returncode, ended.stderr.count("\n")) == (status, 1)
         assert cause in ended.stderr

@@ -10,7 +10,7 @@ from bukva.web import reading
 A = "0011000*0011000*0100100*1000010*1111110*1000010*1000010*1000010"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def client(make_client):
     return make_client()
 
@@ -60,7 +60,7 @@ def test_a_file_that_is_no_image_is_refused_with_the_cause(client, route, conten
 def test_a_bad_file_does_not_stop_the_others(client, picture):
     files = [("file", ("bad", b"?")), ("file", ("01*10", picture("Ж")))]  # a name that looks like a bitmap
     bad, good = client.post("/api/read", files=files).json()
-    assert (set(bad), good["text"]) == ({"file", "error"}, "Ж")
+    assert (set(bad), good["text"]) == ({"file", "error", "code"}, "Ж")
 
 
 def test_too_many_pages_are_refused(client, picture, monkeypatch):
@@ -111,7 +111,8 @@ def test_the_description_matches_the_answer(client):
     described = client.get("/openapi.json").json()
     assert "multipart/form-data" in described["paths"]["/api/read"]["post"]["requestBody"]["content"]
     (answer,) = client.post("/api/read", data={"bitmap": A}).json()
-    assert list(answer) == list(described["components"]["schemas"]["PageReading"]["properties"])
+    schema = next(each for name, each in described["components"]["schemas"].items() if "PageReading" in name)
+    assert set(schema["required"]) <= set(answer) <= set(schema["properties"])
 
 
 def test_reading_stops_when_the_caller_hangs_up(client, picture, monkeypatch):

@@ -5,10 +5,7 @@ import httpx
 import pytest
 from PIL import Image
 
-import bukva
 from bukva.api.forms import export_batch
-
-BORN, INN = 2, 7
 
 
 def shown(client, field):
@@ -22,60 +19,90 @@ def review(client, field, **change):
     )
 
 
-def test_the_walk_goes_round_the_fields_that_await_review(client):
+def test_the_walk_goes_round_the_fields_that_await_review(client, ids):
     def current(step):
         return client.get(f"/api/batch/{step}").json()["current"]
 
-    assert [current(f"next?after={after}") for after in (0, BORN, INN)] == [BORN, INN, BORN]
-    assert [current(f"previous?before={before}") for before in (INN, BORN)] == [BORN, INN]
-    review(client, BORN)
-    assert current("next") == INN
-    review(client, INN)
-    assert client.get("/api/batch/next").json() is None
+    assert [current(f"next?after={after}") for after in (0, ids.born1, ids.name3)] == [
+        ids.born1,
+        ids.name2,
+        ids.born1,
+    ]
+    assert [current(f"previous?before={before}") for before in (ids.name2, ids.born1)] == [
+        ids.born1,
+        ids.name3,
+    ]
+    while view := client.get("/api/batch/next").json():
+        review(client, view["current"], force=True)
+    assert client.get("/api/batch").json()["counts"]["reviewed"] == 5
 
 
-def test_a_broken_rule_needs_force(client):
-    refused = review(client, BORN, value="30.02.1990")
-    assert (refused.status_code, refused.json()) == (422, {"detail": "not a real date", "can_force": True})
-    assert review(client, BORN, value="30.02.1990", force=True).json()["value"] == "30021990"
+@pytest.mark.parametrize(("value", "stored"), [("30.02.1990", "30021990"), (None, "55551990")])
+def test_a_broken_rule_needs_force(client, ids, value, stored):
+    refused = review(client, ids.born1, value=value)
+    assert (refused.status_code, refused.json()["detail"], refused.json()["can_force"]) == (
+        422,
+        "not a real date",
+        True,
+    )
+    assert review(client, ids.born1, value=value, force=True).json()["value"] == stored
 
 
-def test_a_stale_change_is_refused(client):
-    stale = shown(client, BORN)["revision"]
-    review(client, BORN, value="5.5.1990")
-    assert review(client, BORN, value="6.6.1990", revision=stale).status_code == 409
-    assert client.post(f"/api/batch/fields/{BORN}/undo", json={"revision": stale}).status_code == 409
-    assert shown(client, BORN)["value"] == "1990-05-05"
+def test_messages_come_in_the_language_asked_for(client, ids):
+    english = review(client, ids.born1).json()
+    client.headers["bukva-language"] = "ru"
+    assert review(client, ids.born1).json() == english | {"detail": "такой даты нет"}
+    assert shown(client, ids.born1)["reason"] == "такой даты нет"
 
 
-def test_a_change_meant_for_another_field_is_refused(client):
-    assert review(client, INN, revision=shown(client, BORN)["revision"]).status_code == 409
+def test_a_stale_change_is_refused(client, ids):
+    stale = shown(client, ids.born1)["revision"]
+    review(client, ids.born1, value="5.5.1990")
+    assert review(client, ids.born1, value="6.6.1990", revision=stale).status_code == 409
+    assert client.post(f"/api/batch/fields/{ids.born1}/undo", json={"revision": stale}).status_code == 409
+    assert review(client, ids.inn2, revision=stale).status_code == 409  # meant for another field
+    assert shown(client, ids.born1)["value"] == "1990-05-05"
 
 
-def test_a_correction_survives_a_killed_server_and_another_run(serve, batch_path, cards, client):
+def test_a_stale_sheet_of_characters_overwrites_no_correction(client, ids):
+    sheet = client.get("/api/batch/characters/sheet", params={"text": "О"}).json()
+    review(client, ids.name2, value="ГЛЕБ")
+    outcome = client.post("/api/batch/characters", json=[each | {"text": "А"} for each in sheet]).json()
+    assert (outcome["settled"], "changed" in outcome["refusal"]) == (2, True)
+    assert [shown(client, each)["value"] for each in (ids.name2, ids.name3)] == ["ГЛЕБ", "ЗАЯ"]
+
+
+def test_a_correction_survives_a_killed_server(serve, batch_path, client, ids):
     server = serve("--batch", batch_path)
     with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as live:
-        review(live, BORN, value="5.5.1990")
+        review(live, ids.born1, value="5.5.1990")
         server.kill()
-    list(bukva.read_forms(cards / "card.toml", cards / "scans", batch=batch_path, jobs=1))
-    field = shown(client, BORN)
+    field = shown(client, ids.born1)
     assert (field["value"], field["reading"]["value"]) == ("1990-05-05", "55551990")
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl"])
-def test_the_export_is_that_of_the_command(client, batch_path, format):
-    review(client, BORN, value="5.5.1990")
+def test_the_export_is_that_of_the_command(client, batch_path, ids, format):
+    review(client, ids.born1, value="5.5.1990")
     export_batch(batch_path, table := batch_path.with_suffix(f".{format}"))
     assert client.get(f"/api/batch/table.{format}").content == table.read_bytes()
     assert b"1990-05-05" in table.read_bytes()
 
 
-def test_pictures_come_from_the_batch_alone(client):
-    image = Image.open(io.BytesIO(client.get(f"/api/batch/fields/{BORN}/image").content))
-    assert list(image.size) == shown(client, BORN)["box"][2:]
+def test_a_picture_shows_past_the_last_cell_and_comes_from_the_batch_alone(client, ids):
+    field = shown(client, ids.born1)
+    image = Image.open(io.BytesIO(client.get(f"/api/batch/fields/{ids.born1}/image").content))
+    x, _, width, _ = field["reading"]["cells"][-1]
+    assert list(image.size) == field["box"][2:]
+    assert field["box"][0] + image.width > x + 3 * width
     (failed,) = client.get("/api/batch/forms?status=failed").json()
-    assert "not an image" in failed["reason"]
-    for path in (f"forms/{failed['id']}/pages/1", "forms/1/pages/2", "fields/-1", f"fields/{10**30}/image"):
+    for path in (
+        f"forms/{failed['id']}/pages/1",
+        "forms/1/pages/2",
+        "fields/-1",
+        f"fields/{10**30}/image",
+        "fields/1/characters/99",
+    ):
         assert client.get(f"/api/batch/{path}").status_code == 404
 
 

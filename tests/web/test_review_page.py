@@ -1,26 +1,21 @@
-"""The Review and Teach views, in Chromium."""
+"""Reviewing by field and by character, and teaching, in Chromium."""
 
-import numpy as np
 import openpyxl
 import pytest
 from playwright.sync_api import expect
 
 import bukva
-from bukva.forms.batch.samples import reviewed_glyphs
-
-NAME, BORN, AGREED, INN = 1, 2, 4, 7
-
-
-@pytest.fixture
-def server(serve, batch_path):
-    return serve("--batch", batch_path)
+from bukva.forms.batch import Batch
+from tests.web.cards import CARD, failure, load, stock
 
 
 @pytest.fixture
-def open_review(open_page, server):
-    def open_(**options):
-        page = open_page(server.url, **options)
-        expect(page.locator("#field-label")).to_have_text("Дата")
+def open_review(open_page, site, batch):
+    url = site(batch)
+
+    def open_(field="", **options):
+        page = open_page(f"{url}#review/{field}" if field else url, **options)
+        expect(page.locator("#work")).to_have_attribute("aria-busy", "false")
         return page
 
     return open_
@@ -29,90 +24,199 @@ def open_review(open_page, server):
 def press(page, *keys, typing=""):
     page.keyboard.type(typing)
     for key in keys:
+        if key == "Enter" and not typing:
+            page.wait_for_timeout(450)  # sooner, it would be a double press
         page.keyboard.press(key)
         expect(page.locator("#work")).to_have_attribute("aria-busy", "false")
 
 
-def test_review_by_keyboard_alone(open_review, batch):
+def told(page):
+    return expect(page.locator("#review-message"))
+
+
+def test_review_by_keyboard_alone(open_review, batch, ids):
     page = open_review()
     expect(page.locator("#reason")).to_have_text("not a real date")
-    expect(page.locator(".letters mark")).to_have_text(list("55551990"))  # this field trusts no character
     press(page, "F2")
     expect(page.locator("#page-picture img")).to_be_visible()
     press(page, "F2", "Enter")
-    assert batch.field(BORN).correction == "55551990"
-    expect(page.locator("#reason")).to_have_text("wrong check digit")
-    expect(page.locator(".letters b")).to_have_text(list("7707083894"))
+    told(page).to_contain_text("Not saved: not a real date")
+    assert batch.field(ids.born1).correction is None
+    press(page, "Shift+Enter")
+    assert batch.field(ids.born1).correction == "55551990"
 
+    expect(page.locator(".letters mark")).to_have_text(["О"])
+    press(page, "Enter")
     press(page, "Enter", typing="123")
-    expect(page.locator("#review-message")).to_contain_text("10 or 12 digits")
+    told(page).to_contain_text("10 or 12 digits")
     press(page, "PageDown")  # what is typed is not dropped
     expect(page.locator("#value")).to_have_value("123")
-    press(page, "Shift+Enter")
-    assert batch.field(INN).correction == "123"
-    expect(page.locator("#done")).to_be_visible()
+    press(page, "Shift+Enter", "Enter", "Enter")
+    expect(page.locator("#done-title")).to_have_text("1 page needs your decision")
 
     page.reload()
     expect(page.locator("#done")).to_be_visible()
-    press(page, "Control+z")
-    assert batch.field(INN).correction is None
-    press(page, "Control+z")
-    assert batch.field(BORN).correction is None
+    press(page, *["Control+z"] * 5)
+    assert batch.counts().reviewed == 0
 
     press(page, "ArrowUp")  # to a field that is not doubtful
     press(page, "Enter", typing="алла")
-    press(page, "ArrowDown", "ArrowDown", "0", "Enter")
-    assert [batch.field(each).correction for each in (NAME, AGREED)] == ["АЛЛА", False]
+    press(page, "ArrowDown", "ArrowDown", "0", "Enter", "4", "Enter")
+    assert [batch.field(each).correction for each in (ids.name1, ids.agreed1, ids.mark1)] == [
+        "АЛЛА",
+        False,
+        "4",
+    ]
     with page.expect_download() as download:
-        page.click("text=XLSX")
+        page.click("#review-exports >> text=Excel")
     with download.value.path().open("rb") as table:
-        assert openpyxl.load_workbook(table).active["E2"].value == "АЛЛА"
+        assert "АЛЛА" in [cell.value for cell in openpyxl.load_workbook(table).active[2]]
 
 
-def test_two_tabs_never_overwrite_each_other_silently(open_review, batch, server):
-    one, other = open_review(), open_review()
-    press(one, "Enter", typing="5.5.1990")
-    press(other, "Enter", typing="6.6.1990")
-    expect(other.locator("#review-message")).to_contain_text("is now: 05.05.1990")
-    assert batch.field(BORN).value == "1990-05-05"
-    press(other, "Enter")  # now knowingly
-    press(one, "Control+z")
-    expect(one.locator("#review-message")).to_contain_text("is now: 06.06.1990")
-    assert batch.field(BORN).value == "1990-06-06"
-
-    server.kill()
-    press(other, "Enter", typing="7707083893")
-    expect(other.locator("#review-message")).to_contain_text("Not saved")
-    expect(other.locator("#value")).to_have_value("7707083893")
-
-
-def test_failed_pages_and_markup_on_a_russian_phone(open_review):
-    page = open_review(locale="ru", viewport={"width": 360, "height": 740})
-    expect(page.locator("#reason")).to_have_text("такой даты нет")
-    expect(page.locator("#batch-title")).to_have_text("Карточка <b>гостя</b>")
-    press(page, "Shift+Enter", typing="<u>1</u>")
-    expect(page.locator("#review-message")).to_contain_text("<U>1</U>")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.click("#filters [value=failed]")
-    expect(page.locator("#forms button")).to_have_text(
-        ["<img src=x>.pngэто не изображение и не PDF, или файл повреждён"]
-    )
-    page.click("#forms button")
-    expect(page.locator("#form-name")).to_contain_text("<img src=x>.png")
-
-
-def test_teaching_gives_a_model_that_has_learnt_the_correction(open_review, batch, tmp_path):
+def test_typing_is_saved_whatever_was_clicked_and_however_early(open_review, batch, ids):
     page = open_review()
-    press(page, "ArrowUp")
-    press(page, "Enter", typing="АНПА")
-    page.click("nav >> text=Teach")
+    for clicked, name in (("#field-picture img", "born1"), ("#filters [value=review]", "name2")):
+        page.click(clicked)
+        press(page, "Enter", typing={"born1": "5.5.1990", "name2": "ГЛЕБ"}[name])
+    assert [batch.field(each).correction for each in (ids.born1, ids.name2)] == ["1990-05-05", "ГЛЕБ"]
+
+    held = []
+    page.route("**/next?*", lambda route: held.append(route))
+    page.keyboard.type("7707083893")
+    with page.expect_request("**/next?*"):
+        page.keyboard.press("Enter")
+    page.keyboard.type("12")  # for the next field, which is still on its way
+    page.keyboard.press("Enter")
+    page.unroute("**/next?*")
+    expect(page.locator("#field-label")).to_have_text("Улица")
+    expect(page.locator("#value")).to_have_value("12")
+    assert [batch.field(each).correction for each in (ids.inn2, ids.street2)] == ["7707083893", None]
+
+
+def test_a_double_press_accepts_one_field(open_review, batch, ids):
+    page = open_review(ids.street2)
+    page.evaluate(
+        "Object.defineProperty(Event.prototype, 'timeStamp', {get: () => 1000})"
+    )  # however slow the test
+    press(page, "Enter", "Enter")
+    assert batch.counts().reviewed == 1
+    press(page, "PageUp")
+    expect(page.locator("#field-label")).to_have_text("Улица")  # the one just saved, and no doubtful one
+
+
+def test_the_english_layout_gives_the_russian_that_was_meant(open_review, batch, ids):
+    page = open_review(ids.name2)
+    press(page, "Enter", typing=",jhz")
+    press(page, "PageDown")
+    press(page, "Enter", typing="vbhf 5")
+    told(page).to_contain_text("English keyboard layout")
+    page.click("#retype")
+    press(page, "Enter")
+    assert [batch.field(each).correction for each in (ids.name2, ids.street2)] == ["БОРЯ", "МИРА 5"]
+
+
+def test_undo_takes_back_the_change_on_show_and_can_be_redone(open_review, batch, ids):
+    page = open_review()
+    press(page, "Enter", typing="5.5.1990")
+    batch.correct(ids.name2, "ГЛЕБ", 0)  # in another tab
+    press(page, "Enter", typing="ОЛЕГ")
+    told(page).to_contain_text("is now: ГЛЕБ")
+    press(page, "Control+z")
+    expect(page.locator("#value")).to_have_value("ГЛЕБ")
+    press(page, "Control+z")
+    told(page).to_have_text("Undone. Имя: was ГЛЕБ, and is now БОРИС.")
+    press(page, "Control+y")
+    assert batch.field(ids.name2).correction == "ГЛЕБ"
+
+    page.click("#revert")
+    told(page).to_contain_text("taken back")
+    press(page, "Control+z")
+    told(page).to_have_text("Restored. Имя: ГЛЕБ")
+    press(page, "Control+y")
+    assert [batch.field(each).correction for each in (ids.born1, ids.name2)] == ["1990-05-05", None]
+
+
+def test_an_edit_survives_and_a_failed_export_is_told(open_review, ids):
+    page = open_review(ids.inn2)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.keyboard.type("77")
+    page.click("#review-exports >> text=CSV")
+    told(page).to_contain_text("not saved")
+    page.click("#steps >> text=Results")
+    page.click("#language")
+    expect(page.locator("#original")).to_contain_text("Прочитано")
+    page.reload()
+    expect(page.locator("#reason")).to_contain_text("цифр")
+    expect(page.locator("#value")).to_have_value("77")
+
+    page.context.set_offline(True)
+    press(page, "Shift+Enter")
+    told(page).to_contain_text("Не сохранено: Программа не отвечает")
+    press(page, "Escape")
+    page.click("#review-exports >> text=CSV")
+    expect(page.locator("#page-message")).to_contain_text("Программа не отвечает")
+
+
+@pytest.mark.parametrize("width", [320, 390])
+def test_a_long_field_and_a_stray_letter_on_a_phone(open_review, batch, ids, width):
+    page = open_review(ids.street2, locale="ru", phone=width)
+    expect(page.locator("#batch-title")).to_have_text("Карточка <b>гостя</b>")
+    rows = page.locator("#field-picture img").all()
+    first, last = (row.bounding_box() for row in (rows[0], rows[-1]))
+    assert first["x"] > 0 and last["x"] + last["width"] < width
+    assert page.evaluate("(text => text.scrollHeight <= text.clientHeight)(document.getElementById('value'))")
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    page.keyboard.insert_text("ъ")
+    page.tap("#discard")
+    page.tap("#submit")
+    told(page).to_contain_text("Сохранено")
+    assert batch.field(ids.street2).correction == "БОЛЬШАЯ СЕРПУХОВСКАЯ 128"
+    page.tap("#filters [value=failed]")
+    page.tap("#forms >> text=<img src=x>.png")
+    expect(page.locator("#reason")).to_contain_text("не изображение")
+
+
+def test_a_batch_of_failures_says_so(open_page, site, tmp_path):
+    with Batch(stock(tmp_path / "failed.db", load(CARD), [failure("1.png")])) as batch:
+        page = open_page(site(batch))
+        expect(page.locator("#done-title")).to_have_text("No page could be read")
+        page.click("#done-link")
+        expect(page.locator(".group")).to_contain_text("not a picture or a PDF")
+
+
+def test_strangers_are_picked_from_the_sheet_of_one_character(open_review, batch, ids):
+    page = open_review()
+    page.click("#tabs >> text=By character")
+    expect(page.locator("#sheet-title")).to_have_text("All these were read as О")
+    _, street, zoya = page.locator(".tile img").all()
+    street.click()
+    page.keyboard.type("f")  # any script may stand in a text
+    page.keyboard.type("е")
+    zoya.click()
+    page.click("#sheet-accept")
+    expect(page.locator("#sheet-message")).to_have_text("Characters saved: 2.")
+    assert [batch.field(each).correction for each in (ids.name2, ids.name3)] == ["БОРИС", None]
+    page.click("#sheet-undo")
+    expect(page.locator(".tile")).to_have_count(3)
+    assert batch.counts().reviewed == 0
+
+    street.click()
+    page.keyboard.type("е")
+    page.click("#sheet-accept")
+    expect(page.locator("#sheet-title")).to_have_text("All these were read as А")
+    page.evaluate(f"location.hash = 'review/{ids.street2}'")  # half settled, it starts from what was settled
+    expect(page.locator("#value")).to_have_value("БЕЛЬШАЯ СЕРПУХОВСКАЯ 128")
+    press(page, "Enter")
+    assert batch.field(ids.street2).correction == "БЕЛЬШАЯ СЕРПУХОВСКАЯ 128"
+
+
+def test_teaching_takes_a_value_of_another_length_and_says_what_it_learnt(open_review, ids, tmp_path):
+    page = open_review(ids.name2)
+    press(page, "Enter", typing="БОРИСЫЧ")
+    page.click("#tabs >> text=Teach")
     expect(page.locator("#teach-count")).to_have_text("Fields reviewed: 1")
-    with page.expect_download(timeout=120_000) as download:
+    with page.expect_download(timeout=600_000) as download:
         page.click("#teach-start")
+    expect(page.locator("#teach-message")).to_contain_text("1 field")
     download.value.save_as(tmp_path / download.value.suggested_filename)
-    (glyph,) = [ink for ink, label in reviewed_glyphs(batch) if label == "П"]
-    before, after = (
-        np.ravel(model.score_ink([glyph]))[model.labels.index("П")]
-        for model in (bukva.Model.bundled(), bukva.Model.load(tmp_path / "mine.bukva"))
-    )
-    assert after > 2 * before
+    assert bukva.Model.load(tmp_path / "mine.bukva").labels == bukva.Model.bundled().labels

@@ -7,15 +7,20 @@ import socket
 from dataclasses import dataclass
 
 from fastapi import HTTPException, Request
-from fastapi.responses import FileResponse, JSONResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from fastapi.responses import FileResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import Message as Event
 
 from bukva.errors import UsageError
+from bukva.messages import Message
 from bukva.web import STATIC
+from bukva.web.language import HEADER, language
+from bukva.web.refusals import refusal
 
 MAX_UPLOAD_BYTES = 100 * 2**20  # about 200 pages scanned in colour
+MAX_SCAN_BYTES = 2**31  # of a file added to a project, which goes straight to disk: some 4,000 such pages
+MAX_JSON_BYTES = 16 * 2**20  # the largest template, twice
 MIN_TOKEN = 16  # characters; nothing slows a guesser down, so the token must be long
-_TOO_LARGE = f"the upload is past the limit of {MAX_UPLOAD_BYTES >> 20} MB"
 _HEADERS = [
     (
         b"content-security-policy",
@@ -37,9 +42,9 @@ class Access:
 
     def __post_init__(self) -> None:
         if self.token is None and not _is_loopback(self.host):
-            raise UsageError(f"listening on {self.host!r} requires a token: set BUKVA_TOKEN or --token")
+            raise UsageError(Message("web.needs_token", host=self.host))
         if self.token is not None and not re.fullmatch(rf"[A-Za-z0-9._~-]{{{MIN_TOKEN},}}", self.token):
-            raise UsageError(f"a token is at least {MIN_TOKEN} Latin letters, digits or . _ ~ -")
+            raise UsageError(Message("web.weak_token", least=MIN_TOKEN))
 
     def is_own(self, host_header: str) -> bool:
         """Whether a request names this server. Another site can point its own name at our address."""
@@ -81,36 +86,40 @@ class Guard:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        received = 0
-
-        async def receive_within_limit() -> Message:  # a chunked body states no length
-            nonlocal received
-            message = await receive()
-            received += len(message.get("body", b""))
-            if received > MAX_UPLOAD_BYTES:
-                raise HTTPException(413, _TOO_LARGE)
-            return message
-
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
-            await send(message)
-
         request = Request(scope)
+        received, limit = 0, _limit(request)
+        language.set("ru" if request.headers.get(HEADER) == "ru" else "en")
+
+        async def receive_within_limit() -> Event:  # a chunked body states no length
+            nonlocal received
+            event = await receive()
+            received += len(event.get("body", b""))
+            if received > limit:
+                raise HTTPException(413, _too_large(limit))
+            return event
+
+        async def send_with_headers(event: Event) -> None:
+            if event["type"] == "http.response.start":
+                event["headers"] = [*event["headers"], *_HEADERS]
+            await send(event)
+
         answer = (
-            self._refuse_stranger(request) or self._ask_token(request) or _refuse_size(request) or self.app
+            self._refuse_stranger(request)
+            or self._ask_token(request)
+            or _refuse_size(request, limit)
+            or self.app
         )
         await answer(scope, receive_within_limit, send_with_headers)
 
     def _refuse_stranger(self, request: Request) -> Response | None:
         headers, host = request.headers, request.headers.get("host", "")
         if not self.access.is_own(host):
-            return _refusal(403, "requests to other host names are refused")
+            return refusal(403, Message("web.other_host"))
         # A picture or a link on another site sends no Origin. Only a link to the page itself is welcome.
         is_link = request.scope["path"] == "/" and headers.get("sec-fetch-dest") == "document"
         elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not is_link
         if elsewhere or headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
-            return _refusal(403, "requests from other origins are refused")
+            return refusal(403, Message("web.other_origin"))
         return None
 
     def _ask_token(self, request: Request) -> Response | None:
@@ -128,13 +137,20 @@ class Guard:
         challenge = {"www-authenticate": "Bearer"}
         if path == "/":
             return FileResponse(STATIC / "locked.html", 401, challenge)
-        return JSONResponse({"detail": "the token is missing or wrong"}, 401, challenge)
+        return refusal(401, Message("web.wrong_token"), challenge)
 
 
-def _refuse_size(request: Request) -> Response | None:
-    too_large = int(request.headers.get("content-length", 0)) > MAX_UPLOAD_BYTES
-    return _refusal(413, _TOO_LARGE) if too_large else None
+def _limit(request: Request) -> int:
+    """The most bytes that the request's body may have."""
+    if request.method == "PUT" and re.fullmatch("/api(/projects/[^/]+)?/scans", request.scope["path"]):
+        return MAX_SCAN_BYTES
+    is_form = request.headers.get("content-type", "").lower().startswith("multipart/")
+    return MAX_UPLOAD_BYTES if is_form else MAX_JSON_BYTES
 
 
-def _refusal(status: int, cause: str) -> Response:
-    return JSONResponse({"detail": cause}, status)
+def _refuse_size(request: Request, limit: int) -> Response | None:
+    return refusal(413, _too_large(limit)) if int(request.headers.get("content-length", 0)) > limit else None
+
+
+def _too_large(limit: int) -> str:
+    return Message("web.too_large", limit=limit >> 20)

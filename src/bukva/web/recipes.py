@@ -12,6 +12,7 @@ from bukva.api.reading import open_model
 from bukva.datasets.dataset import Dataset
 from bukva.errors import UsageError
 from bukva.features.kinds import Segments
+from bukva.messages import Message
 from bukva.model.model import Model
 from bukva.runtime.parallel import serial_blas
 
@@ -41,7 +42,7 @@ class Recipes:
 
     def get(self, name: str) -> Offer:
         if name not in self.names:
-            raise UsageError(f"the recipe is one of {', '.join(self.names)}")
+            raise UsageError(Message("web.unknown_recipe", names=", ".join(self.names)))
         if name not in self._offers:
             with self._training, serial_blas():  # on a busy machine, BLAS threads only wait for each other
                 if name not in self._offers:

@@ -1,20 +1,34 @@
 """What the API takes and answers, from which its OpenAPI description is made."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from bukva.forms.batch import Counts, StoredForm
 from bukva.forms.records import FieldReading
 from bukva.forms.template import Kind
 from bukva.results import Box, Character
+from bukva.tables import Table
 
-_REVISION = r"^[0-9]{1,18}-[0-9a-f]{8}$"
+Revision = Annotated[
+    str,
+    Field(
+        pattern=r"^[0-9]{1,18}-[0-9a-f]{8}$", description="As last seen; 409 if the field has changed since."
+    ),
+]
+Offset = Annotated[int, Query(ge=0)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Script = Literal["cyrillic", "latin", ""]
 
 
 class Refusal(BaseModel):
     detail: str
+    code: str = Field("", description="Names the cause, whatever the language.")
     can_force: bool = Field(False, description="The value breaks its field's rule; `force` would store it.")
+    pages: int | None = Field(None, description="Of a document, one page of which cannot be shown.")
+    row: int | None = Field(None, description="Of the cell to blame in a key, from 0.")
+    column: int | None = None
 
 
 class About(BaseModel):
@@ -23,6 +37,8 @@ class About(BaseModel):
     recipes: list[str]
     has_batch: bool
     max_upload_bytes: int
+    max_scan_bytes: int = Field(description="Of one file added to a project.")
+    suffixes: list[str] = Field(description="Of the files in a folder that are taken for scans.")
 
 
 class PageReading(BaseModel):
@@ -32,11 +48,13 @@ class PageReading(BaseModel):
     confidence: float
     doubtful: bool
     characters: list[Character]
+    tables: list[Table] = []
 
 
 class Failure(BaseModel):
     file: str
     error: str
+    code: str
 
 
 class Preview(BaseModel):
@@ -73,11 +91,18 @@ class FieldView(BaseModel):
     name: str
     label: str
     type: Kind
+    script: Script = Field(description="Of its letters, if only one is allowed.")
     page: int
     choices: tuple[str, ...]
+    multiple: bool
     box: Box | None = Field(description="The part of the page that the field's image shows.")
     reading: FieldReading = Field(description="The original, which no correction changes.")
     value: str | bool
+    proposed: str | None = Field(
+        description="The reading with the characters settled so far, if they differ."
+    )
+    pending: bool = Field(description="It awaits review.")
+    reason: str
     reviewed: bool
     revision: str = Field(description="To be sent back with a change.")
 
@@ -92,7 +117,7 @@ class FormView(BaseModel):
 class Change(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    revision: str = Field(pattern=_REVISION, description="As last seen; 409 if the field has changed since.")
+    revision: Revision
 
 
 class Review(Change):

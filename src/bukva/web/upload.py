@@ -1,20 +1,29 @@
 """A request's files and options, from its multipart form and its query."""
 
-from typing import Any, Literal, NamedTuple
+import shutil
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple, TypeVar
 
 from fastapi import Request, UploadFile
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.datastructures import FormData
 
+from bukva.api.projects import safe_name
+from bukva.api.reading import LAYOUTS
 from bukva.datasets.letter_table import is_bitmap
-from bukva.errors import UsageError
+from bukva.errors import InputError, UsageError
+from bukva.messages import Message
 from bukva.web.recipes import SERVED
 
 _REPEATED = ("file", "alphabet")
 
+Result = TypeVar("Result")
 
-class Source(NamedTuple):
+
+class Uploaded(NamedTuple):
     content: bytes | str  # a file or a bitmap
     name: str
 
@@ -27,7 +36,7 @@ class Upload(BaseModel):
     file: list[UploadFile] = Field([], description="A picture or a PDF; /api/read takes several.")
     bitmap: str = Field("", max_length=10_000, description="Instead of a file: 0011000*0100100*...")
     alphabet: list[str] = Field([], description="letters, digits or the characters themselves.")
-    layout: Literal["auto", "glyph", "grid", "text"] = "auto"
+    layout: str = Field("auto", description=f"One of {', '.join(LAYOUTS)}.")
     min_confidence: float | None = Field(None, ge=0, le=1)
     recipe: str = Field(SERVED, description="One of those that /api/about lists.")
 
@@ -43,15 +52,37 @@ class Upload(BaseModel):
                 [each | {"loc": ("body", *each["loc"])} for each in error.errors()]
             ) from error
 
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[Uploaded]:
         if bool(self.file) == bool(self.bitmap):
-            raise UsageError("send a picture or a PDF as the multipart field `file`, or else a `bitmap`")
+            raise UsageError(Message("web.file_or_bitmap"))
         if self.bitmap:
             if not is_bitmap(self.bitmap):  # the library would take any other text for a path
-                raise UsageError("a bitmap is rows of 0 and 1 joined by *")
-            return [Source(self.bitmap, self.bitmap)]
+                raise UsageError(Message("web.not_a_bitmap"))
+            return [Uploaded(self.bitmap, self.bitmap)]
         named = [(file, file.filename or "upload") for file in self.file]
-        return [Source(file.file.read(), f"./{name}" if is_bitmap(name) else name) for file, name in named]
+        return [Uploaded(file.file.read(), f"./{name}" if is_bitmap(name) else name) for file, name in named]
+
+
+def saved_uploads(uploads: Sequence[UploadFile], folder: Path) -> dict[str, Path]:
+    """Write each somewhere in `folder`. Returns their paths by their last names, made to differ."""
+    saved: dict[str, Path] = {}
+    for upload in uploads:
+        name = PureWindowsPath(upload.filename or "").name or "upload"
+        name = f"{len(saved) + 1} {name}" if name in saved else name
+        saved[name] = Path(tempfile.mkdtemp(dir=folder), safe_name(name, is_file=True))
+        with saved[name].open("wb") as file:
+            shutil.copyfileobj(upload.file, file)
+    return saved
+
+
+def read_upload(upload: UploadFile, read: Callable[[Path, str], Result]) -> Result:
+    """What `read` makes of the upload's path and name. The file is gone afterwards."""
+    with tempfile.TemporaryDirectory(prefix="bukva-") as folder:
+        ((name, path),) = saved_uploads([upload], Path(folder)).items()
+        try:
+            return read(path, name)
+        except InputError as error:
+            raise InputError(name, error.cause) from error
 
 
 OPENAPI: dict[str, Any] = {

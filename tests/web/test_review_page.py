@@ -87,7 +87,7 @@ def test_typing_is_saved_whatever_was_clicked_and_however_early(open_review, bat
         page.keyboard.press("Enter")
     page.keyboard.type("12")  # for the next field, which is still on its way
     page.keyboard.press("Enter")
-    page.unroute("**/next?*")
+    held[0].continue_()
     expect(page.locator("#field-label")).to_have_text("Улица")
     expect(page.locator("#value")).to_have_value("12")
     assert [batch.field(each).correction for each in (ids.inn2, ids.street2)] == ["7707083893", None]

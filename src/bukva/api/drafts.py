@@ -1,8 +1,10 @@
 """A template as an editor holds it, and back into TOML with its comments and spelling as they were."""
 
+import re
 import tomllib
 from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import tomlkit
@@ -65,8 +67,9 @@ def text_of(draft: Draft) -> str:
     if draft == before:
         return draft.base
     try:
-        document = tomlkit.parse(draft.base if draft.base.endswith("\n") else f"{draft.base}\n")
-        _update(document, before.settings, draft.settings)
+        added = {key: value for key, value in draft.settings.items() if key not in before.settings}
+        document = tomlkit.parse(_with_settings(draft.base, added))
+        _update(document, before.settings | added, draft.settings)
         if isinstance(fields := document.get("field"), Array):
             _rewrite_inline(fields, before, draft)
         else:
@@ -76,6 +79,14 @@ def text_of(draft: Draft) -> str:
     except (TOMLKitError, TypeError, ValueError, RecursionError) as error:
         raise UsageError(Message("projects.bad_draft")) from error
     return text
+
+
+def _with_settings(text: str, added: Keys) -> str:
+    """The TOML with more settings. tomlkit would put them between the first field and its comment."""
+    lines = [f"{line}\n" for line in text.removesuffix("\n").split("\n")] if text else []
+    head = takewhile(lambda line: not re.match(r"\s*(\[\[\s*field|field\s*=)", line), lines)
+    end = max((number for number, line in enumerate(head, 1) if line.strip()[:1] not in ("", "#")), default=0)
+    return "".join([*lines[:end], tomlkit.dumps(added), *lines[end:]])
 
 
 def _update(table: MutableMapping[str, Any], old: Keys, new: Keys) -> None:

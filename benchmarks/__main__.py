@@ -1,6 +1,6 @@
 """The whole comparison: `python -m benchmarks [NAME...]` installs the peers and prints a table for each benchmark.
 
-It needs Debian or Ubuntu, ../shared/data, an otherwise idle machine and about 40 minutes.
+It needs Debian or Ubuntu, ../shared/data, an otherwise idle machine and about two hours.
 """
 
 import os
@@ -10,10 +10,18 @@ import sys
 from benchmarks.harness import PEERS
 from tools.fonts import HELD_OUT
 
-TIMED = ("glyphs", "networks", "mnist", "programs", "pages")  # on one core, then on two
-ONCE = ("accuracy", "forms", "web")  # these do not depend on the cores, or vary them themselves
+TIMED = ("glyphs", "networks", "mnist", "programs", "pages", "lines", "tables")  # on one core, then on two
+ONCE = (
+    "accuracy",
+    "fields",
+    "forms",
+    "scans",
+    "exams",
+    "web",
+    "pools",
+)  # these do not depend on the cores, or vary them themselves
 SYSTEM_PEERS = ("tesseract-ocr", "tesseract-ocr-rus", "libfann-dev", "time", *HELD_OUT)
-PYTHON_PEERS = ("torch==2.13.0", "onnx", "onnxruntime", "scikit-learn", "httpx")
+PYTHON_PEERS = ("torch==2.13.0", "onnx", "onnxruntime", "scikit-learn", "httpx", "rapidocr", "loky")
 
 
 def install_peers() -> None:

@@ -1,6 +1,6 @@
 """Forms filled with the development sets' glyphs and degraded: `python -m benchmarks.forms [PART...]`.
 
-The parts are accuracy, speed, cores and memory. Simulated scans are kept in the temporary folder.
+The parts are accuracy, names, speed, cores and memory. Simulated scans are kept in the temporary folder.
 """
 
 import json
@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -23,20 +24,36 @@ from benchmarks.harness import SHARED, Row, best_time, duration, report, versus
 from bukva.forms.reader import FormReader
 from bukva.forms.records import Scan
 from bukva.forms.template import load_template
+from bukva.forms.values import NAME_TYPES
 from bukva.forms.workers import Worker
 from bukva.runtime.parallel import cores, use_one_core
-from tools.simulate.degrade import Damage, degrade
-from tools.simulate.forms import fill, random_value, real_hand, simulate_scan, trial_template
+from bukva.training.line_evaluation import edit_distance
+from tools import word_lists
+from tools.language_statistics import is_left_out
+from tools.simulate.degrade import Damage, degrade, random_damage
+from tools.simulate.forms import (
+    WRITTEN_TYPES,
+    fill,
+    mixed_template,
+    random_value,
+    real_hand,
+    simulate_scan,
+    trial_template,
+)
 
 CACHE = Path(tempfile.gettempdir(), "bukva-forms-benchmark")
 FORMS = {"": 200, "dotted": 50}  # printed by bukva; an existing blank with an exam's small dotted cells
+NAME_FORMS = 100
 THRESHOLDS = (0.5, 0.8, 0.9, 0.95, 0.97, 0.99)
-TARGETS = {"digits": (99, 1.2, 25), "letters": (96.5, 3.5, 50), "INN, SNILS": (None, 0.2, 15)}
+TARGETS = {"digits": (99, 0.8, 12), "letters": (96.5, 3.5, 50), "INN, SNILS": (None, 0.2, 15)}
 
 
 @cache
 def hand():
-    return real_hand(SHARED / "test" / "comnist.zip", SHARED / "test" / "numbers.zip")
+    return real_hand(
+        *(SHARED / "test" / f"{name}.zip" for name in ("comnist", "numbers", "latin")),
+        small=SHARED / "test" / "small.zip",
+    )
 
 
 def simulated(border: str) -> tuple[Path, list[tuple[str, dict]]]:
@@ -69,7 +86,7 @@ def accuracy() -> Iterator[Row]:
                 if name.rstrip("0123456789") in kind.lower()
             ]
             if right:
-                errors = sum(_edits(reading.value, truth) for reading, truth in pairs)
+                errors = sum(edit_distance(reading.value, truth) for reading, truth in pairs)
                 share = 1 - errors / sum(len(truth) for _, truth in pairs)
                 yield Row(f"{blank}, {kind}: characters right", f"{share:.2%}", target=f"{right}%")
             bad = np.array([reading.value != truth for reading, truth in pairs])
@@ -87,31 +104,64 @@ def _trade(wrong: np.ndarray, marked: np.ndarray) -> str:
     return f"{wrong[~marked].mean():.2%} of the unmarked wrong, {marked.mean():.1%} marked"
 
 
-def _edits(read: str, truth: str) -> int:
-    row = list(range(len(truth) + 1))
-    for index, character in enumerate(read, 1):
-        above, row = row, [index]
-        for place, other in enumerate(truth):
-            row.append(min(above[place] + (character != other), above[place + 1] + 1, row[-1] + 1))
-    return row[-1]
-
-
-def office_scans(count: int) -> tuple[Path, list[Path]]:
-    """The printed template, and `count` links to a few grey JPEG scans of it at 300 dpi."""
-    folder = CACHE / "office"
+def names() -> Iterator[Row]:
+    """Real names by their frequency, a third of the fields in small letters. The last column of each page has
+    only rare surnames that were left out of the statistics."""
+    folder = CACHE / "names"
     folder.mkdir(parents=True, exist_ok=True)
-    path = trial_template(folder)
+    path = mixed_template(folder, (*NAME_TYPES, "surname") * 6, ("cells",))
+    template, scans = load_template(path), []
+    unknown = [name for name in word_lists.names("surname") if is_left_out(name) and 3 < len(name) <= 16]
+    for seed in range(NAME_FORMS):
+        rng = np.random.default_rng(seed)
+        values = {field.name: random_value(field, rng) for field in template.fields}
+        values |= {field.name: unknown[rng.integers(len(unknown))] for field in template.fields[3::4]}
+        damage = random_damage(rng)
+        scans.append((file := folder / f"{seed}.{'png' if damage.bilevel else 'jpg'}", values))
+        if not file.exists():
+            page = degrade(fill(template, values, hand(), rng, small=1 / 3), replace(damage, quality=0), rng)
+            Image.fromarray(page).save(file, quality=damage.quality)
+    records = bukva.read_forms(path, [file for file, _ in scans])
+    outcomes = [
+        [
+            (reading.value.replace("Ё", "Е") != values[name].replace("Ё", "Е"), reading.doubtful)
+            for name, reading in record.fields.items()
+        ]
+        for record, (_, values) in zip(records, scans, strict=True)
+        if record.fields
+    ]
+    table, rare = np.array(outcomes), np.arange(len(template.fields)) % 4 == 3
+    for work, part, target in (
+        ("names", ~rare, "0.7% wrong, 20% marked"),
+        ("unknown surnames", rare, "1.5% wrong"),
+    ):
+        wrong, marked = table[:, part].reshape(-1, 2).T
+        yield Row(
+            f"{work}: {len(wrong)} fields",
+            f"{1 - wrong.mean():.1%} right; {_trade(wrong, marked)}",
+            target=target,
+        )
+
+
+def office_scans(count: int, free: bool = False) -> tuple[Path, list[Path]]:
+    """A template of 300 cells or of 30 `free` fields, and `count` grey JPEG scans of it at 300 dpi."""
+    folder = CACHE / ("free" if free else "office")
+    folder.mkdir(parents=True, exist_ok=True)
+    path = (
+        mixed_template(folder, WRITTEN_TYPES[:10], ("line", "box", "line"))
+        if free
+        else trial_template(folder)
+    )
     template, files = load_template(path), [folder / f"{index}.jpg" for index in range(count)]
     for index, file in enumerate(files):
-        if not file.exists() and index >= 5:
-            os.link(files[index % 5], file)
+        if not file.exists() and index >= 5:  # the same paper, but no copy pixel for pixel
+            with Image.open(files[index % 5]) as scan:
+                Image.fromarray(np.roll(scan, divmod(index // 5, 15), (0, 1))).save(file, quality=85)
         elif not file.exists():
             rng = np.random.default_rng(index)
-            page = fill(
-                template, {field.name: random_value(field, rng) for field in template.fields}, hand(), rng
-            )
+            values = {field.name: random_value(field, rng) for field in template.fields}
             damage = Damage(skew=rng.uniform(-2, 2), shadow=0.1, blur=0.05, noise=3)
-            Image.fromarray(degrade(page, damage, rng)).save(file, quality=85)
+            Image.fromarray(degrade(fill(template, values, hand(), rng), damage, rng)).save(file, quality=85)
     return path, files
 
 
@@ -120,28 +170,22 @@ def speed() -> Iterator[Row]:
     output = subprocess.run(
         [sys.executable, "-m", "benchmarks.forms", "--one-page"], capture_output=True, check=True
     )
-    decoding, *readings = map(float, output.stdout.split())
-    for work, reading in zip(("", ", keeping its picture for review"), readings, strict=True):
+    for work, line in zip(("300 cells", "30 free fields"), output.stdout.splitlines(), strict=True):
+        decoding, reading = map(float, line.split())
         cost = f"{duration(reading)}, {reading / decoding:.1f}x the decoding"
-        yield Row(
-            f"a page of 300 cells on one core{work}", cost, f"its JPEG: {duration(decoding)}", None, "6x"
-        )
+        yield Row(f"a page of {work} on one core", cost, f"its JPEG: {duration(decoding)}", None, "5x")
 
 
-def _time_one_page() -> None:
-    use_one_core()
-    template, files = office_scans(5)
+def _time_one_page(free: bool) -> None:
+    template, files = office_scans(5, free)
     decoders = (
         lambda file: Image.open(file).load(),
         lambda file: cv2.imread(str(file), cv2.IMREAD_GRAYSCALE),
     )
-    print(
-        min(best_time(lambda each=each: all(each(f) is not None for f in files)) for each in decoders)
-        / len(files)
-    )
-    for keep_images in (False, True):
-        reader = Worker(FormReader(load_template(template), bukva.Model.bundled(), keep_images=keep_images))
-        print(best_time(lambda reader=reader: [reader.read(Scan(str(file))) for file in files]) / len(files))
+    decoding = min(best_time(lambda each=each: [each(file) for file in files]) for each in decoders)
+    worker = Worker(FormReader([load_template(template)], bukva.Model.bundled()))
+    reading = best_time(lambda: [worker.read(Scan(str(file))) for file in files])
+    print(decoding / len(files), reading / len(files))
 
 
 def two_cores() -> Iterator[Row]:
@@ -193,7 +237,7 @@ def _read(template: Path, files: list[Path], processors, *options: str) -> resou
     return usage
 
 
-PARTS = {"accuracy": accuracy, "speed": speed, "cores": two_cores, "memory": memory}
+PARTS = {"accuracy": accuracy, "names": names, "speed": speed, "cores": two_cores, "memory": memory}
 
 
 def measure() -> Iterator[Row]:
@@ -203,6 +247,8 @@ def measure() -> Iterator[Row]:
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--one-page"]:
-        _time_one_page()
+        use_one_core()
+        _time_one_page(free=False)
+        _time_one_page(free=True)
     else:
         report(row for name in sys.argv[1:] or PARTS for row in PARTS[name]())

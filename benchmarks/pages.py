@@ -1,5 +1,6 @@
 """Whole pages against Tesseract: errors, time in process and as a command, and growth with more pages."""
 
+import re
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -12,11 +13,12 @@ from PIL import Image
 import bukva
 from benchmarks.harness import BUKVA, SHARED, Row, best_time, report, run, versus
 from benchmarks.tesseract import BLOCK, Tesseract
+from bukva.training.line_evaluation import edit_distance
 from tools.fonts import held_out_fonts
 from tools.simulate import pages
 from tools.simulate.degrade import degrade, random_damage
 
-PAGE, GRID = SHARED / "test" / "page.jpg", SHARED / "test" / "grid.jpg"
+PAGE, MIXED, GRID = (SHARED / "test" / f"{name}.jpg" for name in ("page", "mixed", "grid"))
 
 
 def speed() -> Iterator[Row]:
@@ -24,7 +26,7 @@ def speed() -> Iterator[Row]:
     for path in (PAGE, GRID):
         theirs = best_time(lambda path=path: tesseract.read(np.array(Image.open(path).convert("L"))), 5)
         yield versus(
-            f"{path.name} in process", best_time(partial(bukva.read, path)), "Tesseract", theirs, "3x"
+            f"{path.name} in process", best_time(partial(bukva.read, path)), "Tesseract", theirs, "5x"
         )
     for path in (PAGE, GRID):
         ours = run(BUKVA, "read", path, repeats=3)
@@ -32,7 +34,7 @@ def speed() -> Iterator[Row]:
             "env", "OMP_THREAD_LIMIT=1", "tesseract", path, "-", "-l", "rus", "--psm", BLOCK, repeats=3
         )
         yield Row(
-            f"`bukva read {path.name}`", str(ours), f"Tesseract: {peer}", peer.seconds / ours.seconds, "1x"
+            f"`bukva read {path.name}`", str(ours), f"Tesseract: {peer}", peer.seconds / ours.seconds, "2x"
         )
 
 
@@ -45,8 +47,13 @@ def growth() -> Iterator[Row]:
 
 
 def accuracy() -> Iterator[Row]:
-    error = pages.error_rate(bukva.read(PAGE).text, PAGE.with_suffix(".txt").read_text("utf-8"))
-    yield Row("page.jpg, character errors", f"{error:.2%}", target="5%")
+    tesseract = Tesseract(BLOCK)
+    for path, rate, target in ((PAGE, pages.error_rate, "0.8%, 8% doubtful"), (MIXED, _with_signs, "5%")):
+        reading, text = bukva.read(path), path.with_suffix(".txt").read_text("utf-8")
+        doubtful = np.mean([character.doubtful for character in reading.characters])
+        theirs = rate(tesseract.read(np.array(Image.open(path).convert("L"))).upper(), text)
+        ours = f"{rate(reading.text, text):.2%}, {doubtful:.1%} doubtful"
+        yield Row(f"{path.name}, character errors", ours, f"Tesseract: {theirs:.1%}", target=target)
     read, true = bukva.read(GRID).text.split("\n"), GRID.with_suffix(".txt").read_text("utf-8").split()
     right = [a == b for rows in zip(read, true, strict=True) for a, b in zip(*rows, strict=True) if b != "?"]
     yield Row("grid.jpg, labelled cells right", f"{sum(right)} of {len(right)}", target="99.5%")
@@ -68,6 +75,11 @@ def accuracy() -> Iterator[Row]:
         for hand in (pages.writer_hand(archives, rng) for _ in range(4))
     ]
     yield _errors("tables, boxes and combs, likewise damaged", [_damaged(page, rng) for page in celled])
+
+
+def _with_signs(read: str, true: str) -> float:
+    read, true = (re.sub(r"[\s·]", "", text) for text in (read, true))
+    return edit_distance(read, true) / len(true)
 
 
 def _damaged(page: pages.Page, rng: np.random.Generator) -> pages.Page:

@@ -84,3 +84,21 @@ def test_descent_learns_the_strings(problem):
         loss, slopes = network.gradients(lines, targets)
         descent.step(slopes, 0.02)
     assert loss < 0.1
+
+
+def test_outputs_that_a_label_does_not_tell_apart_share_its_gradient():
+    net, target = (
+        np.random.default_rng(0).normal(size=(6, 5)),
+        Target(np.array([1, 3]), groups=np.array([0, 1, 1, 3, 0])),
+    )
+
+    def loss_and_slopes(net):
+        probabilities = np.exp(net) / np.exp(net).sum(axis=1, keepdims=True)
+        return ctc_loss(probabilities, target), probabilities
+
+    slopes = loss_and_slopes(net)[1]
+    for place in np.ndindex(net.shape):
+        nudge = np.zeros_like(net)
+        nudge[place] = 1e-6
+        change = (loss_and_slopes(net + nudge)[0] - loss_and_slopes(net - nudge)[0]) / 2e-6
+        assert change == pytest.approx(slopes[place], abs=1e-6)

@@ -16,6 +16,7 @@ from PIL import Image, ImageDraw, ImageFont
 from bukva.alphabet import DIGITS, LETTERS
 from bukva.datasets.strokes import draw_character
 from bukva.resources import FONT
+from bukva.training.line_evaluation import edit_distance
 
 PROSE = """ВЕЧЕРОМ НАД РЕКОЙ ПОДНЯЛСЯ ГУСТОЙ ТУМАН, И ПАРОМ ОСТАЛСЯ У БЕРЕГА. ПРОШУ ВЫДАТЬ МНЕ СПРАВКУ О СОСТАВЕ СЕМЬИ.
 ПОЕЗД 304 ОТХОДИТ В 18 ЧАСОВ С ПЯТОГО ПУТИ. ЩУКИН ЮРИЙ ЭДУАРДОВИЧ ЖИВЁТ НА УЛИЦЕ ЧЕХОВА, ДОМ 40, КВАРТИРА 273.
@@ -38,13 +39,8 @@ class Page:
 
 def error_rate(read: str, true: str) -> float:
     """Edit distance over the true length, once punctuation is space and each run of white space is one."""
-    first, second = (np.array([ord(c) for c in " ".join(re.findall(r"\w+", text))]) for text in (read, true))
-    steps = np.arange(len(second) + 1)
-    row = steps
-    for character in first:
-        row = np.append(row[0] + 1, np.minimum(row[1:] + 1, row[:-1] + (second != character)))
-        row = np.minimum.accumulate(row - steps) + steps
-    return float(row[-1] / len(second))
+    read, true = (" ".join(re.findall(r"\w+", text)) for text in (read, true))
+    return edit_distance(read, true) / len(true)
 
 
 def prose(rng: np.random.Generator, lines: int, width: int = 34) -> list[str]:

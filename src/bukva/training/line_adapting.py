@@ -27,7 +27,7 @@ _SIMULATED_WIDTH = 160  # columns of a usual simulated line
 
 
 @cache
-def _rehearsal() -> Simulator:
+def rehearsal() -> Simulator:
     shapes = Shapes()
     shapes.add(pen_shapes(24), 1)
     return Simulator(shapes, [Typeface([FONT])], Texts())
@@ -54,7 +54,7 @@ def adapt_lines(
     """Train `model` in place, yielding each update's loss."""
     usual = float(np.mean([_width(line) for line in lines]))
     odds = _REHEARSED / (1 - _REHEARSED) * usual / _SIMULATED_WIDTH
-    simulated: Callable[[Random], Line] = _rehearsal().line
+    simulated: Callable[[Random], Line] = rehearsal().line
 
     def source(rng: Random) -> Line:
         return simulated(rng) if rng.random() < odds / (1 + odds) else _varied(rng.choice(lines), rng)

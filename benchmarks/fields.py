@@ -40,7 +40,8 @@ def _rows(work: str, name: str, target: str, model: bukva.Model | None = None) -
     ours, sure = right([one.text for one in readings]), np.array([not one.doubtful for one in readings])
     theirs = None if model else right(NumberReader().numbers(pictures))
     for part, some in (("all", np.ones_like(unread)), ("the unread third", unread)):
-        trade = f"{ours[some].mean():.1%} right; {sure[some].mean():.1%} sure, {1 - ours[some & sure].mean():.1%} of them wrong"
+        wrong = 1 - ours[some & sure].mean()
+        trade = f"{ours[some].mean():.1%} right; {sure[some].mean():.1%} sure, {wrong:.1%} of them wrong"
         yield Row(
             f"{work}, {part}",
             trade,

@@ -103,6 +103,12 @@ def test_a_doubt_is_reviewed_if_the_score_hangs_on_it(reading, reviewed):
     assert (marking.to_review, result.harmless) == (("a1",) * reviewed, reading.doubtful and not reviewed)
 
 
+def test_a_right_looking_mark_is_trusted_less_than_a_right_looking_number():
+    choice = Template((Field("a1", "choice", CELLS[:4], one_of=tuple("1234")),))
+    for template, reviewed in ((choice, ("a1",)), (Template((ANSWERS[0],)), ())):
+        assert marked(template, KeyTable("key", [["2"]]), a1=unsure("2", 0.85, _3=0.15)).to_review == reviewed
+
+
 def test_only_answers_are_spared_and_only_under_a_sure_variant():
     assert marked(surname=unsure("ЛИ", 0.5), a4=unsure("1", 0.1), z4=unsure("1", 0.1)).to_review == (
         "surname",

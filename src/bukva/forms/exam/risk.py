@@ -11,9 +11,8 @@ from bukva.forms.exam.answers import Answer, symbols_of
 from bukva.forms.values import Value
 
 MAX_RISK = 0.01  # of wrong points, in an answer that nobody looks at
-# How much oftener pupils write the right answer than one given near miss of it: three in four are right, and
-# their mistakes cluster on about ten answers.
-RIGHT_ODDS = 30
+RIGHT_ODDS = 3  # right answers to each wrong one
+USUAL_MISTAKES = 10  # the different answers that a class's mistakes in writing cluster on
 
 
 def risk(answer: Answer, value: Value, confidence: float, rivals: Iterable[tuple[Value, float]]) -> float:
@@ -27,8 +26,11 @@ def risk(answer: Answer, value: Value, confidence: float, rivals: Iterable[tuple
     unseen = max(1 - sum(chance for _, chance in seen), 0)
     earned = seen[0][0]
     hidden = unseen * _share_right(answer, value) if earned < answer.most and unseen else 0
+    # How much oftener pupils give the right answer than any one wrong answer.
+    others = 1 if answer.task.is_yes_or_no else max(len(answer.task.one_of) - 1, 0) or USUAL_MISTAKES
+    odds = RIGHT_ODDS * min(others, USUAL_MISTAKES)
     weighed = [
-        (points, chance * (RIGHT_ODDS if points == answer.most else 1))
+        (points, chance * (odds if points == answer.most else 1))
         for points, chance in (*seen, (answer.most, hidden), (0, unseen - hidden))
     ]
     return sum(weight for points, weight in weighed if points != earned) / sum(w for _, w in weighed)

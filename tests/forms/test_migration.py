@@ -79,3 +79,12 @@ def test_reading_its_scans_again_doubles_nothing(released, change):
         with Batch("batch.db") as batch:
             counts = batch.counts()
         assert forms() == before and (counts.review, counts.copies) == (0, 5 * (change == "copied"))
+
+
+def test_another_person_under_an_old_name_is_not_taken_for_the_old_one(released):
+    with Image.open("scans/2.png") as other:
+        other.save("scans/1.tif")
+    Path("scans/2.png").unlink()
+    fill_batch("batch.db", "two.toml", "scans", jobs=1)
+    with Batch("batch.db") as batch:
+        assert len(batch.pages("unmatched")) == 2 and len(forms()) == 3

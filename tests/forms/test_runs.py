@@ -1,16 +1,19 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from pathlib import Path
 
 import psutil
 import pytest
+from PIL import Image
 
 import bukva
 from bukva.forms.batch import Batch
+from bukva.forms.printing import blank_pdf
+from bukva.forms.template import load_template
 
 NAMES = ["АННА", "БОРИС", "ВЕРА"]
 
@@ -22,7 +25,9 @@ def command(*arguments):
 def stack(cards, folder, count):
     folder.mkdir()
     for number in range(count):
-        shutil.copy(cards / f"{number % 3 + 1}.jpg", folder / f"{number}.jpg")
+        with Image.open(cards / f"{number % 3 + 1}.jpg") as scan:
+            scan.putpixel((0, 0), number)  # or it would be a copy
+            scan.save(folder / f"{number}.bmp")
     return folder
 
 
@@ -43,7 +48,7 @@ def test_a_bad_file_is_named_and_the_rest_are_read(card, cards, tmp_path):
 
 
 def test_a_killed_run_resumes_with_nothing_lost_or_doubled(card, cards, tmp_path):
-    scans, store = stack(cards, tmp_path / "scans", 90), tmp_path / "batch.db"
+    scans, store = stack(cards, tmp_path / "scans", 60), tmp_path / "batch.db"
     with subprocess.Popen(
         command("read", card.path, scans, "-o", tmp_path / "out.csv", "--batch", store)
     ) as run:
@@ -51,9 +56,9 @@ def test_a_killed_run_resumes_with_nothing_lost_or_doubled(card, cards, tmp_path
             time.sleep(0.01)
         workers = psutil.Process(run.pid).children()
         run.kill()
-    assert 5 <= stored(store) < 90
+    assert 5 <= stored(store) < 60
     records = bukva.read_forms(card.path, scans, batch=store)
-    assert [record.fields["name"].value for record in records] == NAMES * 30
+    assert [record.fields["name"].value for record in records] == NAMES * 20
     for worker in psutil.wait_procs(workers, 5)[1]:
         assert worker.status() == psutil.STATUS_ZOMBIE
 
@@ -78,7 +83,7 @@ def test_a_worker_process_reads_like_this_one_and_may_die(card, cards, monkeypat
 
     monkeypatch.setattr(_Process, "ask", ask_until_killed)
     with closing(Processes(2, "bukva.forms.reader")) as workers, closing(Worker(card.reader)) as worker:
-        sheets = list(workers.map(worker.read, scans()))
+        sheets = [sheet for (sheet,) in workers.map(worker.read, scans())]
         assert len(answers) >= 3 and workers.others[0].process.wait(5) == -9
     assert [sheet.fields["name"].value for sheet in sheets] == ["БОРИС"] * 16
 
@@ -92,4 +97,9 @@ def test_a_cluster_finishes_when_a_worker_dies(card, cards, tmp_path):
             names.append(record.fields["name"].value)
             if len(names) == 6:
                 os.kill(cluster.workers[0].pid, 9)
-    assert names == NAMES * 10
+        assert names == NAMES * 10
+        marks = Path(__file__).parents[1] / "fixtures" / "form-v1-marks.toml"  # has every kind of field
+        given = [marks, [blank_pdf(load_template(marks), copies=1), tmp_path / "absent.jpg"]]
+        there = list(bukva.read_forms(*given, cluster=cluster.scheduler_address))
+    assert there == list(bukva.read_forms(*given, jobs=1))
+    assert [bool(record.fields) for record in there] == [True, False]

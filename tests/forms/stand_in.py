@@ -15,7 +15,7 @@ from bukva.messages import Message
 from bukva.results import Character
 
 BLANK = []
-UNSURE = Message("batch.stray")
+UNSURE = Message("written.unsure")
 
 
 def page(number=1, title="", code="", doubt="", **values):

@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import bukva
-from bukva.api.forms import export_batch, reviewed_dataset
+from bukva.api.forms import export_batch
 from bukva.forms.batch import Batch, Conflict, Counts, NotFound
+from bukva.forms.batch.samples import reviewed_glyphs
 from bukva.forms.values import BrokenRule
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "batch-v1.db"
@@ -90,10 +91,10 @@ def test_only_values_that_map_onto_the_cells_become_samples(batch):
     batch.accept(first[0].id, 0)
     batch.correct(first[1].id, "1.2.1990", 0)
     batch.correct(second[0].id, "БОРИСЛАВ", 0)
-    dataset = reviewed_dataset(batch.path)
-    assert "".join(dataset.labels) == "АННА01021990"
+    glyphs, labels = zip(*reviewed_glyphs(batch), strict=True)
+    assert "".join(labels) == "АННА01021990"
     model = bukva.Model.bundled()
-    assert model.decide(model.score_ink(list(dataset.glyphs)[:4]), "letters").labels == list("АННА")
+    assert model.decide(model.score_ink(list(glyphs[:4])), "letters").labels == list("АННА")
 
 
 def test_tables_keep_text_as_text(card, cards, tmp_path, monkeypatch):
@@ -136,12 +137,15 @@ def test_a_batch_of_version_1_still_opens(tmp_path):
         assert batch.field_image(batch.next_doubtful().id).startswith(b"\x89PNG")
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(
-    place=st.floats(0, 1), junk=st.binary(min_size=1, max_size=8), cut=st.sampled_from([False] * 9 + [True])
+    store=st.sampled_from([FIXTURE, FIXTURE.with_name("batch-v2.db")]),
+    place=st.floats(0, 1),
+    junk=st.binary(min_size=1, max_size=8),
+    cut=st.sampled_from([False] * 9 + [True]),
 )
-def test_a_damaged_batch_opens_or_is_refused_in_one_line(tmp_path_factory, place, junk, cut):
-    content, folder = FIXTURE.read_bytes(), tmp_path_factory.getbasetemp()
+def test_a_damaged_batch_opens_or_is_refused_in_one_line(tmp_path_factory, store, place, junk, cut):
+    content, folder = store.read_bytes(), tmp_path_factory.getbasetemp()
     used = np.flatnonzero(np.frombuffer(content, np.uint8))
     at = used[int(place * (len(used) - 1))]
     (folder / "damaged.db").write_bytes(content[:at] + (b"" if cut else junk + content[at + len(junk) :]))

@@ -1,7 +1,6 @@
 """Whatever happens to the files, the template and the runs, each form is in a batch once, with its corrections."""
 
 import itertools
-import os
 import shutil
 import tempfile
 from contextlib import suppress
@@ -196,7 +195,7 @@ def whose(scan):
 def test_each_form_is_there_once_with_its_corrections(monkeypatch):
     monkeypatch.setattr("bukva.forms.run.PAGES_AT_ONCE", 2)  # so that a kill falls between commits
     options = settings(
-        max_examples=int(os.environ.get("X", 40)),
+        max_examples=40,
         stateful_step_count=30,
         deadline=None,
         suppress_health_check=list(HealthCheck),

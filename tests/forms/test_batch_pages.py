@@ -194,8 +194,7 @@ def test_a_mixed_stack_goes_to_its_templates_in_one_batch():
     assert [each.template_name for each in read("forms/а.toml", [], batch="b.db")] == ["б", "а"]
 
 
-def test_scores_and_the_queue_follow_corrections_and_the_key(monkeypatch):
-    monkeypatch.setattr("bukva.forms.exam.marking._WEIGHABLE", ("batch.stray",))
+def test_scores_and_the_queue_follow_corrections_and_the_key():
     exam = template("exam.toml", *(f'name = "a{task}", type = "digits"' for task in (1, 2)))
     Path("key.csv").write_text("a1;a2\n12;55\n")
     (record,) = read(exam, save("s.tif", page(a1="12?", a2="31?")), batch="b.db", key="key.csv")
@@ -251,8 +250,7 @@ def test_reviews_are_undone_and_redone(form):
         assert not batch.correct(1, "Г", field.revision).can_redo
 
 
-def test_doubtful_characters_are_grouped_and_settled(form, monkeypatch):
-    monkeypatch.setattr("bukva.forms.batch.rows._UNSURE", "batch.stray")
+def test_doubtful_characters_are_grouped_and_settled(form):
     fill(form, save("s.tif", person("А", "13?"), person("Б", "23?"), person("В?")))
     with Batch("b.db") as batch:
         assert batch.doubtful_characters() == {"3": 2, "В": 1}

@@ -1,4 +1,7 @@
-"""Stores of every format open whole. batch-v1-pages was read, reviewed and exported by release 0.1."""
+"""Stores of every format open whole.
+
+batch-v1-pages was read, reviewed and exported by release 0.1. batch-v2.db holds its scans, a copy and a key.
+"""
 
 import json
 import os
@@ -13,6 +16,7 @@ from PIL import Image, ImageSequence
 import bukva
 from bukva.api.forms import fill_batch
 from bukva.forms.batch import Batch
+from bukva.messages import code_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -88,3 +92,15 @@ def test_another_person_under_an_old_name_is_not_taken_for_the_old_one(released)
     fill_batch("batch.db", "two.toml", "scans", jobs=1)
     with Batch("batch.db") as batch:
         assert len(batch.pages("unmatched")) == 2 and len(forms()) == 3
+
+
+def test_a_store_of_version_2_opens(tmp_path):
+    with Batch(shutil.copy(FIXTURES / "batch-v2.db", tmp_path)) as batch:
+        first, second, unmatched, unopened, other, copy = batch.records()
+        assert (first.status, first.score, first.blanks[0].page) == ("ok", 1, 3)
+        assert (code_of(second.reason), second.fields["sum"].value) == ("batch.by_order", "5678")
+        assert (unmatched.reason, unopened.status, other.status) == ("page 2 is missing", "failed", "failed")
+        assert copy.copy_of == unmatched.pages[0]
+        amount = batch.fields(batch.forms()[1].id)[1]
+        assert batch.field_image(amount.id).startswith(b"\x89PNG") and len(amount.reading.characters) == 4
+        assert batch.redo(amount.id, amount.revision).value == "1234" and batch.form(amount.form).score == 1

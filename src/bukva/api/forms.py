@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from bukva.api.detecting import detect_form as detect_form
 from bukva.errors import InputError, UsageError
 from bukva.forms.batch import Batch, ledger
 from bukva.forms.batch.export import check_output, write_table
@@ -27,7 +28,6 @@ from bukva.runtime.parallel import cores
 if TYPE_CHECKING:
     from threading import Event
 
-    from bukva.datasets.dataset import Dataset
     from bukva.forms.inputs import Given
     from bukva.forms.reader import FormReader
     from bukva.model.model import Model
@@ -47,19 +47,6 @@ def print_form(template: FilePath, output: FilePath, copies: int | None = None) 
     check_apart(output, form.files)
     with guarded_path(output) as temporary:
         temporary.write_bytes(blank_pdf(form, copies=copies))
-
-
-def detect_form(
-    blank: FilePath, output: FilePath, page: tuple[float, float] | None = None
-) -> tuple[Template, list[Path]]:
-    """Draft a template from an existing blank of `page` mm. Returns it, and the pictures of its fields."""
-    from bukva.forms.detect import draft_template
-
-    if Path(output).suffix.lower() != ".toml":
-        raise UsageError(f"{output}: the template's name must end in .toml")
-    if page and not all(50 <= side <= 600 for side in page):
-        raise UsageError("each side of the page must be 50 to 600 mm")
-    return draft_template(blank, output, page)
 
 
 def load_templates(templates: Templates) -> list[Template]:
@@ -227,15 +214,3 @@ def write_records(
         is_csv = Path(output).suffix.lower() == ".csv"
         rows = ledger.with_ledger(checked, ledger.ledger_path(output), language) if is_csv else checked
         write_table(rows, store.templates, output, store.keys, language)
-
-
-def reviewed_dataset(path: FilePath) -> Dataset:
-    """The cells of a batch's accepted and corrected fields, labelled by the review."""
-    from bukva.datasets.dataset import Dataset
-    from bukva.forms.batch.samples import reviewed_glyphs
-
-    with Batch(path) as store:
-        samples = list(reviewed_glyphs(store))
-    if not samples:
-        raise InputError(path, Message("batch.nothing_reviewed"))
-    return Dataset.of_ink([glyph for glyph, _ in samples], [label for _, label in samples])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bukva.cli.common import MinConfidenceOption, ModelOption, new_app, progress_bar, say
+from bukva.cli.detect import detect
 from bukva.messages import Message, code_of, joined, words
 
 if TYPE_CHECKING:
@@ -40,22 +41,7 @@ def print_(
     say(Message("batch.wrote", file=output))
 
 
-@app.command()
-def detect(
-    blank: Annotated[Path, typer.Argument(help="An unfilled form, as a PDF or a picture.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The template to write.")],
-    page: Annotated[
-        tuple[float, float] | None,
-        typer.Option(metavar="WIDTH HEIGHT", help="The paper's size in mm, for a picture that is not A4."),
-    ] = None,
-) -> None:
-    """Draft a template from a form that already exists, with a picture of its numbered fields."""
-    from bukva.api.forms import detect_form
-
-    template, pictures = detect_form(blank, output, page)
-    cells = sum(len(field.cells) for field in template.fields)
-    say(f"Found {len(template.fields)} fields of {cells} cells. Name them and set their types in {output}")
-    say(f"Their numbers are shown in {', '.join(map(str, pictures))}")
+app.command()(detect)
 
 
 @app.command()

@@ -129,6 +129,8 @@ class Intake:
                 fresh = "reading = ?, reading_breaks = NULL, stale = 0, revision = revision + 1, sort = NULL"
                 store.run(f"UPDATE fields SET {fresh} WHERE id = ?", reading.packed(), row.id)
                 store.run("DELETE FROM characters WHERE field = ?", row.id)
+            else:
+                store.run("UPDATE fields SET stale = 0 WHERE id = ? AND form IS NOT NULL", row.id)
         if not sheet.scan.picture_of:  # a stored picture is too poor to judge the print by
             store.run("UPDATE pages SET reason = ? WHERE id = ?", stored_message(sheet.doubt), page.id)
             if sheet.image:

@@ -92,7 +92,7 @@ class Joiner:
             fields = {row.name: row for row in self.store.field_rows("page = ? ORDER BY name", page.id)}
             readings = [rows.present_reading(fields[name]) for name in named if name in fields]
             if len(readings) == len(named) and all(each.value and not each.doubtful for each in readings):
-                identity = "\n".join(str(each.value) for each in readings)
+                identity = "\n".join(dict.fromkeys(str(each.value) for each in readings))
             # A photocopied blank shares its code with others, but not what is written on it.
             written = (
                 "" if identity else page.code and repr([unpack(f.reading).value for f in fields.values()])

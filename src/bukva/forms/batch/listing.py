@@ -81,7 +81,9 @@ class Listing(Store):
         with self.transaction():
             if words:
                 where += " AND instr(text, ?)" * len(words)
-                total = self.one(f"SELECT count(*) FROM forms WHERE {where}", *words)
+                found = self.column(f"SELECT id FROM forms WHERE {where}", *words)
+                if (total := len(found)) <= _FEW:  # or looking for them again would take as long
+                    where, words = f"forms.id IN ({', '.join(map(str, found))})", []
             else:
                 total = self.one(f"SELECT ifnull(sum(forms), 0) FROM tallies AS forms WHERE {where}")
             if not total:

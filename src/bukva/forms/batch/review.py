@@ -10,7 +10,6 @@ from bukva.forms.batch.editing import Editing
 from bukva.forms.batch.intake import Intake
 from bukva.forms.batch.migration import migrate
 from bukva.forms.batch.pictures import Pictures
-from bukva.forms.batch.stored import StoredField as StoredField
 from bukva.forms.batch.templates import adopt
 from bukva.forms.exam import KeyTable, keys_for
 from bukva.forms.records import Sheet

@@ -77,15 +77,14 @@ def _editions(given: Sequence[Template], stored: list[Template], paths: list[byt
     pairs = []
     for number, new in enumerate(given):
         for index, old in enumerate(stored):
-            shared = len(_successors(old, new)) / max(len(old.fields), len(new.fields))
-            placed = len({_spot(each) for each in old.fields} & {_spot(each) for each in new.fields})
+            size = max(len(old.fields), len(new.fields))
+            shared = len(_successors(old, new)) / size
+            placed = len(set(map(_spot, old.fields)) & set(map(_spot, new.fields))) / size
             same_file = paths[index].split(b"\0")[0] == _paths(new).split(b"\0")[0] != b""
-            same_title = old.title == new.title
-            akin = same_file or (same_title and name_of(old) == name_of(new))
-            if (shared and akin) or (shared >= _SAME_FORM and (placed or same_title)):
-                pairs.append(
-                    ((same_file, name_of(old) == name_of(new), same_title, shared, placed), number, index)
-                )
+            same_name, same_title = name_of(old) == name_of(new), old.title == new.title
+            akin = same_title and (same_name or old.title) and shared >= _SAME_FORM
+            if (same_file and (same_title or shared)) or placed >= _SAME_FORM or akin:
+                pairs.append(((same_file, same_name, same_title, shared, placed), number, index))
     places: dict[int, int] = {}
     for _, number, index in sorted(pairs, key=lambda pair: pair[0], reverse=True):
         if number not in places and index not in places.values():
@@ -152,6 +151,8 @@ def _revise(store: Store, row: FieldRow, old: Field | None, new: Field, page: in
             isinstance(value := reading.value, str) and value_of(new, written_form(new, value)) != value
         )
         stale |= freed or (respelled and old.one_of != new.one_of) or old.min_confidence != new.min_confidence
+    if not reading.characters:
+        store.run("DELETE FROM characters WHERE field = ?", row.id)
     reading_breaks = newly_broken(reading.value, row.reading_breaks) if reading.confidence else ""
     correction_breaks = "" if correction is None else newly_broken(correction, row.correction_breaks)
     columns = "name = ?, reading = ?, stale = ?, reading_breaks = ?, correction_breaks = ?, sort = NULL"

@@ -122,7 +122,7 @@ def writing_places(grey: Bytes, page: tuple[float, float]) -> list[tuple[*Rectan
     import numpy as np
 
     from bukva.forms.detect.copies import fine, ink_of
-    from bukva.forms.detect.places import Shapes
+    from bukva.forms.detect.shapes import Shapes
     from bukva.forms.detect.written import ROOM
 
     shapes = Shapes.of(ink_of(fine(grey, page)))

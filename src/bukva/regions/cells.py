@@ -14,6 +14,7 @@ TALLEST = 13 * SHORTEST  # pixels
 ALIKE = 0.05  # shapes whose sides differ by less than this share, and a pixel, are of one size
 WALLED = 0.7  # share of each side that must be seen
 MOST_SIZES = 12  # of cells on one page
+NARROWEST = 18  # pixels between teeth
 TEETH = 0.88  # share of a comb's teeth that must be seen
 WOBBLE = 0.11  # pitches by which a tooth may miss its place
 COMB_HEIGHT = 1.3  # pitches: the room that writing takes over a comb
@@ -95,7 +96,7 @@ def comb_cells(walls: Walls, xs: Ints, ys: Ints) -> Floats:
         ((1, len(xs) - 1), (posts[0], posts[-1])) if len(posts) > 2 and standing.mean() < 0.4 else ()
     ):
         counts = np.arange(
-            max(3, int(0.4 * len(posts))), min(len(posts) + 3, int((end - start) / SHORTEST) + 1)
+            max(3, int(0.4 * len(posts))), min(len(posts) + 3, int((end - start) / NARROWEST) + 1)
         )
         places = (posts - start) / (end - start) * counts[:, None]  # in pitches, for each count of cells
         teeth = np.rint(places)

@@ -47,7 +47,7 @@ def find_regions(ink: Bytes, step: int = 0) -> Regions:
     cells, underlines = cells[company], []
     for xs, ys in _free_lines(walls, np.vstack([holes, cells])):
         comb = comb_cells(walls, xs, ys)
-        cells = np.vstack([cells, comb[~overlapping(comb, cells)]]) if len(comb) else cells
+        cells = np.vstack([cells, comb]) if len(comb) and not overlapping(comb, cells).any() else cells
         underlines += [] if len(comb) else [(xs[0], ys.mean() + 0.5, len(xs), 0)]
     if not len(cells):  # a picture of one cell
         fills = (boxes[:, 2:] > 0.4 * np.array(small.shape[::-1])).all(axis=1)

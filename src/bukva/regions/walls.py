@@ -18,7 +18,7 @@ DOT_GAP = 13  # between the dots of a line, at most
 HALF_WALL = 2  # from a hole's edge to the middle of its wall
 STROKE = 70  # ink; what is paler may be a dotted line that a coarse scan has blurred
 FAINTEST = 5  # ink by which a wall stands out of clean paper
-LETTER = 75  # mean ink over a box and its walls, above which it is only the inside of a letter
+LETTER = 85  # mean ink over a box and its walls, above which it is only the inside of a letter
 RECTANGULAR = 0.92  # share of its rectangle that a hole's hull fills; a circle's fills 0.79
 
 _LEVEL_THIRDS = np.array([[(at / 3, y), ((at + 1) / 3, y)] for at in range(3) for y in (0, 1)])
@@ -44,10 +44,15 @@ class Walls:
         sharp = cv2.subtract(ink, tints)
         soft = soft - tints
         inked = (soft > np.maximum(grown(soft, 3, 3) // 3, 2 * FAINTEST)).view(np.uint8)
-        masks, dotted, joined = [], [], np.zeros_like(ink)
+        # A dot stays a dot beside a stroke, whose own blurred edge has no peaks.
+        peaks = (sharp == grown(sharp, 3, 3)) & (sharp > STROKE // 3)
+        specks = grown(
+            (peaks > grown(blobs.mask_of(np.maximum(widths, heights) > DOT), 3, 3)).view(np.uint8), 3, 3
+        )
+        masks, dotted, joined, linked = [], [], np.zeros_like(ink), np.zeros_like(ink)
         for way, strokes in (((0, 1), heights > DOT), ((1, 0), (widths > DOT) | (heights > DASH))):
             along, across = np.array(way), 1 - np.array(way)
-            dots = closed(soft * (1 - grown(blobs.mask_of(strokes), 5, 5)), *along * DOT_GAP)
+            dots = closed(soft * (specks | (1 - grown(blobs.mask_of(strokes), 5, 5))), *along * DOT_GAP)
             solid, bridged = _ridges(ink, along, SHORTEST), _ridges(dots, along, SHORTEST_DOTTED)
             floor = FAINTEST + 3 * int(np.quantile(bridged[::7, ::7], 0.6))  # above the paper's grain
             # A line is nearly the darkest thing near it, unlike the haze along a word.
@@ -57,12 +62,13 @@ class Walls:
             masks.append(closed(opened(lines.view(np.uint8), *along * SHORTEST) | faint, *along * THICKEST))
             dotted.append(faint & (soft < bridged // 2))
             inked &= soft > floor
+            linked |= masks[-1] | (dots > np.maximum(grown(dots, *across * 5) // 3, 2 * floor))
             joined |= grown(masks[-1], *along * 5) | grown(dotted[-1], *along * DOT_GAP)
         sums = np.asarray(cv2.integral(ink), np.int32), np.asarray(cv2.integral(sharp), np.int32)
         for along, mask, gaps in zip(np.eye(2)[::-1], masks, dotted, strict=True):  # corners are often open
             joined |= grown(mask, *along * 2 * DOT_GAP) & closed(inked, 3, 3)
             joined |= grown(gaps, *along * 3 * DOT_GAP) & closed(joined, *along * DOT_GAP)
-        return cls(sums, masks[0], masks[1], joined, inked | masks[0] | masks[1])
+        return cls(sums, masks[0], masks[1], joined, inked | linked)
 
     def real(self, boxes: Floats) -> Floats:
         """Those of `boxes` that have some ink in each third of each wall, and are not the strokes of letters."""

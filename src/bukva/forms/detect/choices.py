@@ -19,7 +19,8 @@ UNEVEN = 1.13  # of a row's usual step; a longer one with no words in it parts t
 LIST_STEP = 14  # mm between the boxes of an upright list, at most
 _SEQUENCES = ("ABCDEFGHIJKLM", "АБВГДЕЖЗИКЛМН", "123456789", "0123456789", "1234567890")
 _TWINS = str.maketrans("АВСЕНКМОO", "ABCEHKM00")
-_PAIRS = re.compile(r"\b(ДА\W*/\W*НЕТ|МУЖ\w*\W*/\W*ЖЕН\w*)")
+_PAIRS = re.compile(r"\b(ДА ?[/!] ?НЕТ|МУЖ\w*\.? ?[/!] ?ЖЕН)")
+_SLASH = re.compile(r"!(?= ?\w)|(?<=[^\W\d] )[17I](?= [^\W\d])")  # as it is misread between words
 
 
 def marked_places(look: Look, marks: Floats, ink: Bytes, words: Print, read: LineReader) -> list[Place]:
@@ -159,7 +160,7 @@ def _block(look: Look, grid: Floats, ink: Bytes, words: Print, read: LineReader)
                 look,
                 row,
                 label,
-                options=_sequence(names) or _distinct(names or [""] * columns),
+                options=_sequence(names) or _distinct(names),
                 type="choice",
             )
         )
@@ -227,9 +228,11 @@ def word_places(words: Print, ink: Bytes) -> list[Place]:
 
 
 def _word_place(line: list[Phrase], ink: Bytes) -> Place | None:
-    text = text_of(line)
+    text = _SLASH.sub("/", text_of(line))
     characters = [one for phrase in line for one in phrase.characters]
-    hidden = re.sub(r"\(.*?(\)|$)|(НУЖНОЕ )?ПОД\w+РКН\w*", lambda hint: ":".rjust(len(hint[0])), text)
+    hidden = re.sub(
+        r"\([^:]*?(\)|$)|\S?(\w*УЖНОЕ )?(ПОД\w+РК|ОБВЕ[СД])\S*", lambda hint: ":".rjust(len(hint[0])), text
+    )
     found = re.search(r"(?:(?<=[:?])[^:?/,;]+|\w+\.? ?)(?:(?:[/;,]|\bИЛИ\b)[^:?/,;]*\w)+", hidden)
     if not found or len(characters) != len(text.replace(" ", "")):
         return None

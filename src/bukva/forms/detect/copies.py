@@ -28,6 +28,7 @@ A4 = (210.0, 297.0)  # mm
 MOST_COPIES = 7  # of one page; more change nothing
 MISFIT = 0.8  # mm by which the print of two copies may differ once one is laid on the other
 WIDEST_TINT = 45  # mm; anything dark and wider both ways is a shadow
+SKETCH = 1500  # pixels of the longer side, at which pictures are compared
 SAMPLE = 12  # phrases that are read to tell which way is up
 
 Size = tuple[float, float]
@@ -46,10 +47,10 @@ class FormPage:
 def form_pages(pages: Sequence[Page], size: Size | None, read: LineReader) -> list[FormPage]:
     """The form's pages in the order in which they first come. A stray page among many copies is left out."""
     papers = [paper_of(page.grey) for page in pages]
-    # The finest scan of a page is its model, since photos are bent.
+    # The sharpest scan of a page is its model, since photos are bent.
     waiting = sorted(
         range(len(pages)),
-        key=lambda at: (papers[at].corners is not None, -round(np.log(papers[at].grey.size) * 4)),
+        key=lambda at: (papers[at].corners is not None, -_sharpness(papers[at].grey)),
     )
     found: list[tuple[list[int], FormPage]] = []
     while waiting:
@@ -105,13 +106,23 @@ def _levelled(grey: Bytes) -> Bytes:
     corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * np.array(grey.shape[::-1], np.float32)
     level = cv2.perspectiveTransform(corners[None], np.linalg.inv(sheet.to_picture))[0]
     level = (level - level.mean(axis=0)) * np.sqrt(grey.size / cv2.contourArea(level)) + corners.mean(axis=0)
-    if (
-        np.abs(level - corners).max() < max(grey.shape) / 600
-    ):  # as level as can be told: it was never on paper
-        return grey
     matrix = cv2.getPerspectiveTransform(corners, level.astype(np.float32))
     flat = cv2.warpPerspective(grey, matrix, grey.shape[::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
-    return np.asarray(flat, np.uint8)
+    return max(
+        grey, np.asarray(flat, np.uint8), key=_levelness
+    )  # a page that was never on paper is level as it is
+
+
+def _levelness(grey: Bytes) -> float:
+    """How abruptly the ink changes from row to row, and from column to column."""
+    small = cv2.GaussianBlur(shrink(grey, max(grey.shape) // SKETCH), (5, 5), 1)
+    return sum(float(np.square(np.diff(small.mean(axis=axis))).sum()) for axis in (0, 1))
+
+
+def _sharpness(grey: Bytes) -> float:
+    ratio = SKETCH / max(grey.shape)
+    small = cv2.resize(grey, None, fx=ratio, fy=ratio, interpolation=cv2.INTER_AREA)
+    return float(np.quantile(np.abs(cv2.Laplacian(small, cv2.CV_16S)[::2, ::2]), 0.995) / (small.mean() + 1))
 
 
 def _upright(grey: Bytes, length: float, read: LineReader) -> Bytes:

@@ -12,8 +12,9 @@ from bukva.forms.detect.copies import FormPage, ink_of
 from bukva.forms.detect.entries import Entry, page_entries
 from bukva.forms.detect.kinds import held_values, settle_types
 from bukva.forms.detect.naming import labelled_series, name_places
-from bukva.forms.detect.places import Place, Shapes, bounds_of, inside, window
+from bukva.forms.detect.places import Place, bounds_of, inside, window
 from bukva.forms.detect.printed import Print, text_of
+from bukva.forms.detect.shapes import Shapes
 from bukva.forms.detect.vocabulary import NUMERIC_ANSWERS, as_printed
 from bukva.forms.detect.written import written_places
 from bukva.forms.straight_page import FINE
@@ -102,13 +103,20 @@ def _is_ornament(stack: list[Place], ink: Bytes, bubble: float) -> bool:
         )
         return first.boxes[0, 3] < 0.9 * bubble and (filled or len(first.boxes) == 1)
     return (
-        first.look == "box" and len(stack) == 1 and not first.label and first.boxes[0, 2] < NARROWEST_UNNAMED
+        first.look in ("box", "cells")
+        and len(stack) == len(first.boxes) == 1
+        and not first.label
+        and first.boxes[0, 2] < NARROWEST_UNNAMED
     )
 
 
 def _title(words: Print, size: tuple[float, float]) -> str:
     """The tallest print at the top and in the middle of the page, if it reads surely."""
-    top = [one for one in words.phrases if one.bottom < size[1] / 5 and len(one.text) > 5]
+    top = [
+        one
+        for one in words.phrases
+        if one.bottom < size[1] / 5 and len(one.text) > 5 and one.is_printed_in(0, size[0])
+    ]
     title = max(
         top,
         key=lambda one: one.bottom - one.top - (one.top + abs(one.left + one.right - size[0])) / 50,

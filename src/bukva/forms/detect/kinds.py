@@ -57,6 +57,8 @@ def settle_types(places: list[Place], held: dict[Place, list[str]], numeric_answ
         label = first.label if first.number is None else first.heading
         for place in family:
             if place.type == "choice":
+                named = (one.options for one in family if len(one.options) == len(place.boxes))
+                place.options = place.options or next(named, [str(at + 1) for at in range(len(place.boxes))])
                 place.keys |= {"multiple": True} if values or SEVERAL.search(label) else {}
             elif place.type == "text" and name == "answer" and first.number is not None:
                 numeric = _held_type(values) in ("digits", "number") if values else numeric_answers
@@ -83,8 +85,8 @@ def _written_type(place: Place, label: str, values: list[str]) -> Kind:
     if groups in ([2, 2, 4], [2, 2, 2]) and meant.type == "text" and not values:
         return "date"
     kind = _held_type(values) if values else meant.type
-    if kind == "digits" and meant.type == "number":
-        return "number"
+    if {kind, meant.type} == {"digits", "number"}:
+        return meant.type
     return "text" if cells and cells < _FEWEST_CELLS.get(kind, 0) else kind
 
 

@@ -6,8 +6,9 @@ from collections import Counter
 import numpy as np
 
 from bukva.forms.detect.choices import stacked
-from bukva.forms.detect.places import Place, Shapes, bounds_of
+from bukva.forms.detect.places import Place, bounds_of
 from bukva.forms.detect.printed import Print, text_of
+from bukva.forms.detect.shapes import Shapes
 from bukva.forms.detect.vocabulary import REPLACEMENT, meaning_of, name_of
 from bukva.forms.detect.written import LABEL_REACH
 from bukva.forms.template import COLUMNS

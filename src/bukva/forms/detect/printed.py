@@ -13,6 +13,7 @@ from bukva.results import Character
 
 INKED = 90  # of 255
 HEIGHTS = (0.7, 13)  # mm, of a letter
+SIGN = 1.35  # mm; what is no taller is no phrase by itself
 LONGEST_STROKE = 9  # mm; what is level for longer is a rule
 WORD_GAP = 1.5  # letter heights; a wider gap parts two phrases
 SMALL_PRINT = 2.7  # mm; few people write as small
@@ -63,20 +64,29 @@ def phrases_of(ink: Bytes) -> Iterator[tuple[Ints, Bytes, bool]]:
     homes = Blobs.of(bands).labels
     xs, ys = (blobs.boxes[:, :2] + blobs.boxes[:, 2:] // 2).T
     owners = homes[ys, xs] * (heights < HEIGHTS[1] * FINE) * (letters | (blobs.areas > 3))
-    for shift in (-FINE // 2, -FINE, FINE):  # commas, and the dots over letters
-        owners = np.where(
-            (owners == 0) & ~letters & (heights <= FINE),
-            homes[(ys + shift).clip(0, len(ink) - 1), xs],
-            owners,
-        )
+    is_phrase = np.bincount(owners, letters & (heights > SIGN * FINE), homes.max() + 1) > 0
+    is_phrase[0] = False
+    is_sign = (blobs.boxes[:, 2:].max(axis=1) < 2 * FINE) & (blobs.areas > 3)
+    for shift in (-FINE // 2, -FINE, FINE // 2, FINE):  # commas, and the signs over letters
+        owners = np.where(~is_phrase[owners] & is_sign, homes[(ys + shift).clip(0, len(ink) - 1), xs], owners)
     order = np.argsort(owners, kind="stable")
     for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1)[:MOST_PHRASES]:
-        if letters[own].any() and owners[own[0]]:
+        if is_phrase[owners[own[0]]]:
             boxes = blobs.boxes[own]
             bounds = np.append(boxes[:, :2].min(axis=0), (boxes[:, :2] + boxes[:, 2:]).max(axis=0))
             window = np.s_[bounds[1] : bounds[3], bounds[0] : bounds[2]]
             crop = ink[window] * grown(blobs.mask_of(owners == owners[own[0]], window), 5, 5)
-            yield bounds, ~np.pad(crop, margin_of(bounds)), is_typeset(boxes[letters[own]])
+            yield (
+                bounds,
+                ~np.pad(crop, margin_of(bounds)),
+                is_typeset(boxes[letters[own]]) or _is_flat(bounds),
+            )
+
+
+def _is_flat(bounds: Ints) -> bool:
+    """Whether a phrase is lower for its length than a hand keeps it; on a coarse scan, its letters run together."""
+    width, height = (bounds[2:] - bounds[:2]) / FINE
+    return bool(height < min(BODY_TYPE + width / 15, 1.35 * BODY_TYPE) and width > 2 * height)
 
 
 def margin_of(bounds: Ints) -> int:

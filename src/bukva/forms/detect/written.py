@@ -5,8 +5,9 @@ import re
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
-from bukva.forms.detect.places import WALL, Place, Shapes, bounds_of, inside, window
+from bukva.forms.detect.places import Place, bounds_of, inside, window
 from bukva.forms.detect.printed import INKED, Phrase, Print, is_typeset, text_of
+from bukva.forms.detect.shapes import LARGEST_TICK, WALL, Shapes
 from bukva.forms.detect.vocabulary import SAMPLE, meaning_of
 from bukva.forms.straight_page import FINE
 from bukva.imaging.blobs import Blobs
@@ -15,7 +16,7 @@ from bukva.recognise.tables import LineReader
 LONGEST_GROUP = 7  # cells, in a part of a date, a phone number or a document's number
 GROUP_GAP = 1.3  # cell widths between such parts, at most
 ROOM = (4.0, 8.5)  # mm over an underline: the least that is of use, and what writing takes
-SMALLEST_BOX = (4.0, 3.8)  # mm
+SMALLEST_BOX = (3.5, 3.8)  # mm
 LABEL_REACH = 70  # mm from a label to the place on its right
 _ALPHABETS = ("АБВГДЕЁЖЗИЙКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯ", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "01234567890")
 
@@ -69,7 +70,7 @@ def _samples(places: list[Place], ink: Bytes, words: Print, read: LineReader) ->
             if top - 9 < one.bottom < bottom and one.left < right and one.right > left - 25
         ]
         if SAMPLE.search(text_of(heralds)) or (
-            full and (in_order > 0.4 * len(boxes) or (is_typeset(boxes) and not meaning_of(told).is_personal))
+            full and not meaning_of(told).is_personal and (in_order > 0.4 * len(boxes) or is_typeset(boxes))
         ):
             samples.append(place)
     for _ in range(2):  # rows of samples stand close together, and small ones are found in pieces
@@ -119,7 +120,8 @@ def _box_place(box: Floats, shapes: Shapes, others: Floats, words: Print) -> Pla
     ]
     if not printed:  # unless it is the corner between a table's headings
         is_corner = len(have_print) == 2 and all(have_print) and not words.before(bounds, LABEL_REACH)
-        return None if is_corner else Place("box", box[None])
+        is_cell = box[2] < min(box[3], LARGEST_TICK) and not have_print
+        return None if is_corner else Place("cells" if is_cell else "box", box[None])
     left, right = min(one.left for one in printed), max(one.right for one in printed)
     bottom, label = max(one.bottom for one in printed) + 0.5, text_of(printed)
     if (
@@ -144,6 +146,11 @@ def _line_places(lines: Floats, taken: Floats, shapes: Shapes, words: Print) -> 
     last = np.zeros(4)
     for line in _joined(lines):
         left, y, right, _ = bounds_of(line).tolist()
+        for one in words.level_with(
+            np.array([left, y - 2.5, right, y])
+        ):  # a line may run on under its neighbours
+            left = one.right if one.left < left < one.right < left + 4 else left
+            right = one.left if right - 8 < one.left < right < one.right else right
         over = [
             one
             for one in words.phrases
@@ -159,7 +166,7 @@ def _line_places(lines: Floats, taken: Floats, shapes: Shapes, words: Print) -> 
         ]
         top = max(y - ROOM[1], *ceilings, 0) + 0.2
         room = np.array([left, top, right - left, y - top])
-        if room[3] < ROOM[0] - 0.6 or inside(room[None], taken).any():
+        if room[3] < 0.7 * ROOM[0] or room[2] < ROOM[0] or inside(room[None], taken).any():
             continue
         caption = words.below(bounds_of(room), 2.5)
         before, above = (

@@ -19,10 +19,14 @@ class Recogniser:
         known = self._session.get_modelmeta().custom_metadata_map["character"].split("\n")
         self._column = {character: column for column, character in enumerate(known, 1)}  # 0 is CTC's blank
 
-    def character(self, grey: np.ndarray, alphabet: str) -> str:
-        """The likeliest of `alphabet`, in either case: it is told the alphabet, as bukva is."""
+    def steps(self, grey: np.ndarray) -> np.ndarray:
+        """The probabilities (steps, classes) along the picture, at its own width."""
         width = max(_HEIGHT // 3, round(grey.shape[1] * _HEIGHT / len(grey)))
         scaled = cv2.resize(grey, (width, _HEIGHT)) / np.float32(127.5) - 1
-        steps = self._session.run(None, {"x": np.tile(scaled, (1, 3, 1, 1))})[0][0]
+        return self._session.run(None, {"x": np.tile(scaled, (1, 3, 1, 1))})[0][0]
+
+    def character(self, grey: np.ndarray, alphabet: str) -> str:
+        """The likeliest of `alphabet`, in either case: it is told the alphabet, as bukva is."""
+        steps = self.steps(grey)
         forms = [[self._column[form] for form in {one, one.lower()}] for one in alphabet]
         return alphabet[np.argmax([steps[:, columns].sum(axis=1).max() for columns in forms])]

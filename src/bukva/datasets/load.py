@@ -10,13 +10,13 @@ import numpy as np
 from bukva.alphabet import DIGITS, LETTERS, MARKS
 from bukva.datasets import fonts, idx, letter_table, pictures
 from bukva.datasets.dataset import Dataset, OnError, Samples
-from bukva.datasets.rows import read_rows
+from bukva.datasets.picture_list import names_a_picture
+from bukva.datasets.rows import parse_rows
 from bukva.errors import InputError, UsageError
-from bukva.imaging.files import is_picture_name
 from bukva.imaging.glyph import find_glyphs
 from bukva.messages import Message
 from bukva.resources import DATA
-from bukva.runtime.files import FilePath
+from bukva.runtime.files import FilePath, read_text
 
 BUILTIN = {
     "builtin:letters-7x8": letter_table.BUILTIN,
@@ -68,9 +68,10 @@ def read_samples(data: FilePath, options: Options) -> Iterator[Samples]:
     elif suffix == ".dbf":
         yield letter_table.letter_samples(path, letter_table.read_letters(path, options.encoding), part)
     elif suffix in (".csv", ".tsv", ".txt"):
-        rows = read_rows(path, options.encoding)
-        if any(len(cells) > 1 and any(map(is_picture_name, cells)) for _, cells in rows):
-            yield from pictures.listed_samples(path, rows, options.skip)
+        text = read_text(path, options.encoding)
+        rows = parse_rows(path, text)
+        if any(len(cells) > 1 and any(map(names_a_picture, cells)) for _, cells in rows):
+            yield from pictures.listed_samples(path, text, options.skip)
         else:
             yield letter_table.letter_samples(path, letter_table.parse_letters(path, rows), part)
     else:

@@ -54,7 +54,7 @@ def test_statistics_settle_an_unclear_shape_but_do_not_make_it_certain():
     decoded = text([*"СПРАВ", {"Х": 0.6, "К": 0.4}, "А"])
     assert decoded.value == "СПРАВКА"
     assert decoded.confidence < 0.96
-    assert [other.text for other in decoded.letters[5].alternatives] == ["Х"]
+    assert [other.text for other in decoded.letters()[5].alternatives] == ["Х"]
 
 
 @pytest.mark.parametrize(

@@ -139,10 +139,8 @@ def test_boxes_are_in_the_picture_as_given(turns):
     assert covered[grey < 128].mean() > 0.98
 
 
-def test_small_letters_are_never_sure():
-    reading = bukva.read(pages.printed_page([line.lower() for line in LINES]).grey)
-    assert reading.characters
-    assert all(character.doubtful for character in reading.characters)
+def test_small_letters_come_back_as_capitals():
+    assert bukva.read(pages.printed_page([line.capitalize() for line in LINES]).grey).text == "\n".join(LINES)
 
 
 def test_joined_up_scrawl_is_never_sure():

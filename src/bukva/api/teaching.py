@@ -1,6 +1,6 @@
 """Teaching a model from whole strings, and measuring it on them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -16,6 +16,7 @@ from bukva.errors import InputError, UsageError
 from bukva.forms.batch import Batch
 from bukva.forms.batch.samples import reviewed_fields
 from bukva.forms.grammars import grammar_of
+from bukva.forms.template import Field
 from bukva.forms.values import BrokenRule, parse_typed
 from bukva.imaging.ink import shrink
 from bukva.imaging.strip import HEIGHT
@@ -35,10 +36,11 @@ _REJOINED = 0.2  # of the updates are made again, gently, once the samples set a
 
 
 class Example(NamedTuple):
-    """A line to learn from, how it is read, and the value that it should then give."""
+    """A line to learn from, the region and field that it is read as, and the value that it should then give."""
 
     line: Line
-    place: Callable[[Recogniser], Place]
+    region: Region
+    field: Field | None
     value: str
 
 
@@ -68,15 +70,13 @@ def listed_examples(source: FilePath, encoding: str | None, on_error: OnError) -
                 on_error(InputError(name, Message("teaching.long_text", limit=MAX_TEXT)))
                 continue
             grey = dark_on_light(shrink(picture, len(picture) // (2 * HEIGHT)))
-            yield Example(Line(grey, text), _free_text(Region.whole(grey)), text)
+            yield Example(Line(grey, text), Region.whole(grey), None, text)
 
 
 def reviewed_examples(batch: FilePath) -> Iterator[Example]:
     with Batch(batch) as store:
         for one in reviewed_fields(store):
-            yield Example(
-                one.line, lambda reader, one=one: Place(one.region, grammar_of(one.field, reader)), one.value
-            )  # type: ignore[misc]
+            yield Example(one.line, one.region, one.field, one.value)
 
 
 def teach_lines(
@@ -144,13 +144,15 @@ def _in_capitals(label: str) -> str:
     return " ".join(composed(label).upper().split())
 
 
-def _free_text(region: Region) -> Callable[[Recogniser], Place]:
-    return lambda reader: Place(region, reader.grammar())
-
-
 def _right(model: Model, examples: Sequence[Example]) -> int:
     reader = Recogniser(model)
-    found = read_places(reader, [example.place(reader) for example in examples])
+    found = read_places(
+        reader,
+        [
+            Place(one.region, grammar_of(one.field, reader) if one.field else reader.grammar())
+            for one in examples
+        ],
+    )
     return sum(
         _plain(one.value) == _plain(example.value) for one, example in zip(found, examples, strict=True)
     )

@@ -55,12 +55,12 @@ def _favour(statistics: Language, history: int, code: int) -> float:
 @kernel
 def search(
     scores: Floats, symbols: Ints, cyrillic: Language, latin: Language, mixes_scripts: bool, width: int
-) -> tuple[Ints, Ints, Floats, Floats]:
-    """Search `scores`, (steps, symbols), whose `symbols` have a kind and a code in the statistics.
+) -> tuple[Ints, Ints, Ints, Floats, Floats]:
+    """Search `scores`, (steps, symbols). `symbols` is the table of a `Symbols`.
 
-    Returns the strings, best first and padded with `NOTHING`; the step of each of their symbols; for each
-    string the logarithms of its score by shape and of its favour with the statistics; and for each step the
-    share of all strings that it left in the search.
+    Returns the strings' codes and looks, (2, strings, longest); the step of each of their symbols; their scripts;
+    the logarithms of their scores by shape and of their favour with the statistics, (2, strings); and for each
+    step the share of all strings that it left in the search.
     """
     steps, count = scores.shape
     room = width * 12
@@ -135,10 +135,10 @@ def search(
             everything += totals[k]
         alive = 0
         while alive < min(width, made):
-            k = totals[:made].argmax()
+            k = int(totals[:made].argmax())
             # A reading that shape alone would give stays, however little the statistics like it.
             if alive == 1:
-                clearest = (grown_masses[:made, 0] + grown_masses[:made, 1]).argmax()
+                clearest = int((grown_masses[:made, 0] + grown_masses[:made, 1]).argmax())
                 k = clearest if totals[clearest] >= 0 else k
             elif totals[k] < _CONSIDERED**1.5 * everything:
                 break
@@ -152,17 +152,17 @@ def search(
                 prefixes[alive, 0], peaks[used], used = used, row[grown[k, 1]], used + 1
             alive += 1
         kept[step] *= staying / everything
-    longest = prefixes[:alive, 5].max()
-    strings, places, logs = (
-        np.zeros((alive, longest), np.int64),
-        np.zeros((alive, longest), np.int64),
-        np.empty((alive, 2)),
-    )
+    longest = max(prefixes[:alive, 5].max(), 1)
+    spelt, places = np.zeros((2, alive, longest), np.uint32), np.zeros((alive, longest), np.int64)
+    scripts, logs = np.zeros(alive, np.int64), np.empty((2, alive))
     for k in range(alive):
         node, last, history = prefixes[k, 0], prefixes[k, 1], prefixes[k, 3]
         for place in range(prefixes[k, 5] - 1, -1, -1):
-            node, strings[k, place], places[k, place] = nodes[node, 0], nodes[node, 1], nodes[node, 2]
-        logs[k, 0], logs[k, 1] = math.log(masses[k, 0] + masses[k, 1] + 1e-300), masses[k, 2]
+            node, symbol, places[k, place] = nodes[node, 0], nodes[node, 1], nodes[node, 2]
+            spelt[0, k, place], spelt[1, k, place] = symbols[symbol, 2], symbols[symbol, 3]
+            if symbols[symbol, 0] >= CYRILLIC:
+                scripts[k] = symbols[symbol, 0] if scripts[k] in (0, symbols[symbol, 0]) else CYRILLIC + LATIN
+        logs[0, k], logs[1, k] = math.log(masses[k, 0] + masses[k, 1] + 1e-300), masses[k, 2]
         if history:
-            logs[k, 1] += _favour(latin if symbols[last, 0] == LATIN else cyrillic, history, BREAK)
-    return strings, places, logs, kept
+            logs[1, k] += _favour(latin if symbols[last, 0] == LATIN else cyrillic, history, BREAK)
+    return spelt, places, scripts, logs, kept

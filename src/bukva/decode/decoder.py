@@ -8,22 +8,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bukva.alphabet import to_cyrillic
-from bukva.arrays import Floats
+from bukva.arrays import Floats, Ints
 from bukva.datasets.lines.outputs import CANCELLED
-from bukva.decode.beam import CYRILLIC, LATIN, SPACE, search
+from bukva.decode.beam import SPACE
+from bukva.decode.candidates import Candidate, Stretch, disputed, search_stretch, weigh_scripts, weight_of
 from bukva.decode.grammar import Grammar, Rules, Symbols
-from bukva.decode.language import language
 from bukva.messages import Message
 from bukva.results import Alternative
 
 CLOSE = 0.03  # of the likeliest reading's probability: a rule may pick a reading this likely, and no less
-_BEAM, _WIDE_BEAM = 16, 160  # the second is for a field whose rules no reading of the first one meets
-_SURE_SPACE = 0.98  # the words on either side of one are searched apart
-_LATIN_LINES, _SCRIPT_CHANGES = 0.03, 0.02  # share of the lines; of the gaps between words
-_MOST_CONFIDENCE = 0.9999  # only a person's review is certain
-_MOST_RIVALS = 8
+MOST_RIVALS = 8
 STRUCK = Message("lines.cancelled")
+_BEAM, _WIDE_BEAM = 12, 120  # the second is for a field whose rules no reading of the first one meets
+_SURE_SPACE = 0.9  # the words on either side of one are searched apart
+_MOST_CONFIDENCE = 0.9999  # only a person's review is certain
+_LEAST_ALTERNATIVE = 1e-3
 
 
 class Lattice(NamedTuple):
@@ -42,212 +41,151 @@ class Letter(NamedTuple):
     alternatives: tuple[Alternative, ...] = ()
 
 
-class Decoded(NamedTuple):
-    """A reading, the share of the allowed readings that has its value, and the likeliest other values."""
+class _Choice(NamedTuple):
+    """The reading of a stretch, and the shares of those that have another value."""
 
-    letters: list[Letter]
+    stretch: Stretch
+    chosen: Candidate
     value: str
     confidence: float
-    reason: str = ""  # why it is doubtful whatever its confidence
-    rivals: tuple[tuple[str, float], ...] = ()
-
-
-@dataclass(slots=True)
-class _Candidate:
-    letters: list[str]
-    steps: list[int]
-    text: str
-    script: int  # `CYRILLIC` or `LATIN` if it has letters of that script alone
-    weight: float = 0.0
-
-
-class _Stretch(NamedTuple):
-    """The readings of some steps of a lattice, and the share of all readings that each step left."""
-
-    start: int
-    candidates: list[_Candidate]
+    others: list[tuple[Candidate, str, float]]
     kept: Floats
 
 
+@dataclass(slots=True)
+class Decoded:
+    """A reading, the share of the allowed readings that has its value, and the likeliest other values."""
+
+    value: str
+    confidence: float
+    reason: str  # why it is doubtful whatever its confidence
+    rivals: tuple[tuple[str, float], ...]
+    _choices: list[_Choice]
+    _symbols: Symbols
+
+    def character_steps(self) -> Ints:
+        """Where its letters and digits stand."""
+        own = ((one.stretch.start, one.chosen) for one in self._choices)
+        return np.array(
+            [start + one.steps[k] for start, one in own for k, code in enumerate(one.code) if code.isalnum()],
+            int,
+        )
+
+    def letters(self) -> list[Letter]:
+        """None is less sure than the whole."""
+        letters: list[Letter] = []
+        for choice in self._choices:
+            own = _letters(choice, self._symbols, self.confidence)
+            if letters and own:
+                letters.append(Letter(" ", (letters[-1].step + own[0].step) // 2, 1.0))
+            letters += own
+        return letters
+
+
 def decode(lattice: Lattice, grammar: Grammar) -> Decoded:
-    symbols = grammar.symbols(lattice.outputs)
+    symbols, rules = grammar.symbols(lattice.outputs), grammar.rules
     scores = lattice.scores @ symbols.pooling
-    rules = grammar.rules
-    whole = rules is not None and rules.favour > 1
-    cuts = [] if whole else np.flatnonzero(scores[:, SPACE] > _SURE_SPACE).tolist()
-    ends = pairwise([0, *cuts, len(scores)])
-    stretches = [_search(scores[a:b], a, symbols, grammar, _BEAM) for a, b in ends if b > a + 1 or not cuts]
-    _weigh_scripts(stretches)
-    if whole and rules:
-        decoded = _by_rules(stretches[0], rules)
-        if decoded.reason and len(stretches[0].candidates) > _BEAM // 2:
-            wider = _search(scores, 0, symbols, grammar, _WIDE_BEAM)
-            _weigh_scripts([wider])
-            decoded = _by_rules(wider, rules)
+    if rules and rules.favour > 1:
+        for width in (_BEAM, _WIDE_BEAM):
+            weigh_scripts([stretch := search_stretch(scores, 0, symbols, grammar, width)])
+            choice, reason = _by_rules(stretch, rules)
+            if not reason or len(stretch.candidates) <= _BEAM // 2:
+                break
+        choices, value, confidence = [choice], choice.value, choice.confidence
+        rivals = [(other, share) for _, other, share in choice.others]
     else:
-        decoded = _joined(
-            [_choose(stretch, max(stretch.candidates, key=_weight), 1.0) for stretch in stretches]
-        )
-        if rules:
-            rivals = tuple((rules.value(text), share) for text, share in decoded.rivals)
-            text = decoded.value
-            decoded = decoded._replace(value=rules.value(text), reason=rules.broken(text), rivals=rivals)
-    if lattice.scores[:, lattice.outputs.index(CANCELLED)].max() > 0.5:
-        return decoded._replace(reason=STRUCK)
-    return decoded
+        cuts = np.flatnonzero(scores[:, SPACE] > _SURE_SPACE).tolist()
+        ends = [
+            (start, stop) for start, stop in pairwise([0, *cuts, len(scores)]) if stop > start + 1 or not cuts
+        ]
+        weigh_scripts(stretches := [search_stretch(scores[a:b], a, symbols, grammar, _BEAM) for a, b in ends])
+        choices = [_choose(stretch, max(stretch.candidates, key=weight_of)) for stretch in stretches]
+        value, confidence, rivals = _joined(choices)
+        reason = rules.broken(value) if rules else ""
+    shares: dict[str, float] = defaultdict(float)
+    for other, share in rivals:
+        shares[other] += share
+    likeliest = tuple(sorted(shares.items(), key=less_likely)[:MOST_RIVALS])
+    struck = lattice.scores[:, lattice.outputs.index(CANCELLED)].max() > 0.5
+    return Decoded(
+        value, min(confidence, _MOST_CONFIDENCE), STRUCK if struck else reason, likeliest, choices, symbols
+    )
 
 
-def _weight(candidate: _Candidate) -> float:
-    return candidate.weight
-
-
-def _search(scores: Floats, start: int, symbols: Symbols, grammar: Grammar, width: int) -> _Stretch:
-    statistics = language(grammar.cyrillic), language(grammar.latin)
-    strings, places, logs, kept = search(scores, symbols.table, *statistics, grammar.is_code, width)
-    kinds = symbols.table[strings, 0]
-    scripts = (kinds == CYRILLIC).any(axis=1) * CYRILLIC + (kinds == LATIN).any(axis=1) * LATIN
-    found = []
-    for string, steps, script in zip(
-        strings.tolist(), (places + start).tolist(), scripts.tolist(), strict=True
-    ):
-        letters = [symbols.names[symbol] for symbol in string if symbol]
-        first, last = 0, len(letters) - (letters[-1:] == [" "])
-        for filler in (
-            grammar.filler.finditer("".join(one[0] for one in letters[:last])) if grammar.filler else ()
-        ):
-            first, last = (first, filler.start()) if filler.start() else (filler.end(), last)
-        found.append(_Candidate(letters[first:last], steps[first:last], "".join(letters[first:last]), script))
-    shapes, favours = logs.T.tolist()
-    clearest = max(range(len(found)), key=lambda k: shapes[k] + 1e-3 * favours[k])
-    most = math.log(statistics[0].most)
-    merged: dict[str, _Candidate] = {}
-    for candidate, shape, favour in zip(found, shapes, favours, strict=True):
-        if (gain := favour - favours[clearest]) > most:
-            gain = min(gain, most * len(_differences(found[clearest].letters, candidate.letters)) or gain)
-        merged.setdefault(candidate.text, candidate).weight += math.exp(
-            min(shape - shapes[clearest] + gain, 600)
-        )
-    return _Stretch(start, list(merged.values()), kept)
-
-
-def _weigh_scripts(stretches: list[_Stretch]) -> None:
-    """Favour, in place, the script of the words around: a line seldom changes it, and is seldom Latin."""
-    if not any(candidate.script == LATIN for stretch in stretches for candidate in stretch.candidates):
-        return
-    odds = []
-    for stretch in stretches:
-        total = sum(map(_weight, stretch.candidates))
-        cyrillic, latin = (
-            sum(c.weight for c in stretch.candidates if c.script == s) / total for s in (CYRILLIC, LATIN)
-        )
-        odds.append((1 - cyrillic + 1e-9) / (1 - latin + 1e-9))
-
-    def passed(odds: float) -> float:
-        return (odds * (1 - _SCRIPT_CHANGES) + _SCRIPT_CHANGES) / (
-            odds * _SCRIPT_CHANGES + 1 - _SCRIPT_CHANGES
-        )
-
-    before, after = [_LATIN_LINES], [1.0]
-    for left, right in zip(odds, odds[::-1], strict=True):
-        before.append(min(passed(before[-1] * left), before[-1] * left + _SCRIPT_CHANGES))
-        after.append(passed(after[-1] * right))
-    for stretch, left, right in zip(stretches, before, after[-2::-1], strict=False):
-        latin = left * right / (1 + left * right)
-        for candidate in stretch.candidates:
-            if candidate.script in (CYRILLIC, LATIN):
-                candidate.weight *= min(1.0, 2 * (latin if candidate.script == LATIN else 1 - latin))
-            elif candidate.script:
-                candidate.weight *= _SCRIPT_CHANGES**0.5
-
-
-def _by_rules(stretch: _Stretch, rules: Rules) -> Decoded:
-    best = max(stretch.candidates, key=_weight)
-    reasons = {candidate.text: rules.broken(candidate.text) for candidate in stretch.candidates}
-    # To be blank is no merit: a rule must not make writing vanish.
-    valid = [one for one in stretch.candidates if not reasons[one.text] and (one.text or one is best)]
-    chosen = max(valid, key=_weight, default=best)
-    if reasons[chosen.text] or chosen.weight < CLOSE * best.weight:
-        decoded = _choose(stretch, best, 1.0, rules)
-        return decoded._replace(reason=reasons[best.text])
-    for candidate in stretch.candidates:
-        if reasons[candidate.text] and chosen.text:
-            candidate.weight /= rules.favour
-    return _choose(stretch, chosen, rules.valid_share if chosen.text else 1.0, rules)
-
-
-def _choose(
-    stretch: _Stretch, chosen: _Candidate, unseen_share: float, rules: Rules | None = None
-) -> Decoded:
-    """`chosen` with its confidence. Of the readings that the search lost, `unseen_share` count as rivals."""
-    total = sum(map(_weight, stretch.candidates))
-    kept = 1 - unseen_share * (1 - stretch.kept)
-    doubts: list[dict[str, float]] = [defaultdict(float) for _ in chosen.letters]
-    value = rules.value(chosen.text) if rules else chosen.text
-    rivals: dict[str, float] = defaultdict(float)
-    look = to_cyrillic(value)
-    for candidate in stretch.candidates:
-        if candidate is not chosen:
-            other = rules.value(candidate.text) if rules else candidate.text
-            if to_cyrillic(other) != look:  # twins of two scripts are the same reading of the paper
-                rivals[other] += candidate.weight / total
-                for place, instead in _differences(chosen.letters, candidate.letters):
-                    doubts[place][instead] += candidate.weight / total
-    surviving = float(kept.prod())
-    letters = []
-    if chosen.letters:
-        # What the search lost at a step is held against the nearest letter.
-        starts = [0, *((one + other + 1) // 2 - stretch.start for one, other in pairwise(chosen.steps))]
-        shares = np.multiply.reduceat(kept, starts).tolist()
-        for text, step, doubt, share in zip(chosen.letters, chosen.steps, doubts, shares, strict=True):
-            others = sorted(
-                (pair for pair in doubt.items() if pair[0].strip() and pair[1] > 1e-3), key=_less_likely
-            )
-            alternatives = tuple(Alternative(other, chance * share) for other, chance in others[:3])
-            letters.append(Letter(text, step, max(1 - sum(doubt.values()), 0) * share, alternatives))
-    confidence = min(max(1 - sum(rivals.values()), 0) * surviving, _MOST_CONFIDENCE)
-    likeliest = sorted(((other, share * surviving) for other, share in rivals.items()), key=_less_likely)
-    return Decoded(letters, value, confidence, "", tuple(likeliest[:_MOST_RIVALS]))
-
-
-def _less_likely(rival: tuple[str, float]) -> float:
+def less_likely(rival: tuple[str, float]) -> float:
     return -rival[1]
 
 
-def _differences(ours: list[str], theirs: list[str]) -> list[tuple[int, str]]:
-    """The places of `ours` that `theirs` disputes, each with what it has there instead, or ""."""
-    if len(ours) == len(theirs):
-        pairs = enumerate(zip(ours, theirs, strict=True))
-        return [
-            (k, other) for k, (one, other) in pairs if one != other and to_cyrillic(one) != to_cyrillic(other)
-        ]
-    ours, theirs = ([to_cyrillic(one) for one in letters] for letters in (ours, theirs))
-    head, tail, shorter = 0, 0, min(len(ours), len(theirs))
-    while head < shorter and ours[head] == theirs[head]:
-        head += 1
-    while tail < shorter - head and ours[-1 - tail] == theirs[-1 - tail]:
-        tail += 1
-    # What they add is held against the letter before it.
-    places = range(head, len(ours) - tail) or range(max(head - 1, 0), min(max(head, 1), len(ours)))
-    added = theirs[head : len(theirs) - tail]
-    return [(place, " " if added == [" "] else "") for place in places]
+def _by_rules(stretch: Stretch, rules: Rules) -> tuple[_Choice, str]:
+    """The reading, and the rule that it breaks."""
+    best = max(stretch.candidates, key=weight_of)
+    reasons = {candidate.text: rules.broken(candidate.text) for candidate in stretch.candidates}
+    # To be blank is no merit: a rule must not make writing vanish.
+    valid = [one for one in stretch.candidates if not reasons[one.text] and (one.text or one is best)]
+    chosen = max(valid, key=weight_of, default=best)
+    if reasons[chosen.text] or chosen.weight < CLOSE * best.weight or not chosen.text:
+        return _choose(stretch, best, rules), reasons[best.text]
+    for candidate in stretch.candidates:
+        if reasons[candidate.text]:
+            candidate.weight /= rules.favour
+    return _choose(stretch, chosen, rules, rules.valid_share), ""
 
 
-def _joined(words: list[Decoded]) -> Decoded:
-    if len(words) == 1:
-        return words[0]
-    letters: list[Letter] = []
-    for word in words:
-        if letters and word.letters:
-            letters.append(Letter(" ", (letters[-1].step + word.letters[0].step) // 2, 1.0))
-        letters += word.letters
+def _choose(
+    stretch: Stretch, chosen: Candidate, rules: Rules | None = None, unseen_share: float = 1.0
+) -> _Choice:
+    """Of the readings that the search lost, `unseen_share` count as rivals."""
+    kept = stretch.kept if unseen_share == 1 else 1 - unseen_share * (1 - stretch.kept)
+    surviving = float(kept.prod())
+    scale = surviving / sum(map(weight_of, stretch.candidates))
+    value, others = rules.value(chosen.text) if rules else chosen.text, []
+    for candidate in stretch.candidates:
+        # Twins of two scripts are the same reading of the paper.
+        if (
+            candidate.look != chosen.look
+            and (other := rules.value(candidate.text) if rules else candidate.text) != value
+        ):
+            others.append((candidate, other, candidate.weight * scale))
+    return _Choice(
+        stretch, chosen, value, max(surviving - sum(share for _, _, share in others), 0), others, kept
+    )
+
+
+def _joined(words: list[_Choice]) -> tuple[str, float, list[tuple[str, float]]]:
     texts, confidence = [word.value for word in words], math.prod(word.confidence for word in words)
     rivals = [
-        (k, other, share * confidence / max(word.confidence, 1e-30))
+        (share * confidence / max(word.confidence, 1e-30), k, other)
         for k, word in enumerate(words)
-        for other, share in word.rivals
+        for _, other, share in word.others
     ]
-    likeliest = sorted(rivals, key=lambda rival: -rival[2])[:_MOST_RIVALS]
-    spelt = tuple(
-        (" ".join(filter(None, [*texts[:k], other, *texts[k + 1 :]])), share) for k, other, share in likeliest
-    )
-    return Decoded(letters, " ".join(filter(None, texts)), confidence, "", spelt)
+    likeliest = sorted(rivals, reverse=True)[:MOST_RIVALS]
+    spelt = [
+        (" ".join(filter(None, [*texts[:k], other, *texts[k + 1 :]])), share) for share, k, other in likeliest
+    ]
+    return " ".join(filter(None, texts)), confidence, spelt
+
+
+def _letters(choice: _Choice, symbols: Symbols, least: float) -> list[Letter]:
+    chosen, steps = choice.chosen, choice.chosen.steps.tolist()
+    if not steps:
+        return []
+    # What the search lost at a step is held against the nearest letter.
+    chances = np.multiply.reduceat(choice.kept, [0, *((a + b + 1) // 2 for a, b in pairwise(steps))]).tolist()
+    doubts, instead = [0.0] * len(steps), defaultdict[int, dict[str, float]](dict)
+    total = choice.confidence + sum(share for _, _, share in choice.others) + 1e-30
+    for other, _, share in choice.others:
+        for place in disputed(chosen.look, other.look):
+            doubts[place] += share / total
+            if len(other.code) == len(chosen.code) and (code := other.code[place]) != " ":
+                instead[place][code] = instead[place].get(code, 0) + share / total * chances[place]
+    letters = []
+    for place, code in enumerate(chosen.code):
+        likeliest = sorted(instead[place].items(), key=less_likely)[:3] if place in instead else ()
+        alternatives = (
+            Alternative(symbols.name(one), share) for one, share in likeliest if share > _LEAST_ALTERNATIVE
+        )
+        confidence = max((1 - doubts[place]) * chances[place], least)
+        letters.append(
+            Letter(symbols.name(code), choice.stretch.start + steps[place], confidence, tuple(alternatives))
+        )
+    return letters

@@ -11,36 +11,15 @@ import numpy as np
 from bukva.alphabet import TWINS, to_cyrillic
 from bukva.arrays import Floats, Ints
 from bukva.datasets.lines.outputs import CANCELLED
-from bukva.decode.beam import CYRILLIC, DIGIT, FOREIGN, LATIN, NOTHING, SIGN, SPACE
+from bukva.decode.beam import CYRILLIC, DIGIT, FOREIGN, LATIN, SIGN
 from bukva.decode.language import CODES
 
 _OUTSIDER = 0.02  # how likely a character is where it is not allowed, against where it is
 _STRAY_SIGN = 0.2  # the same for a sign, which people do add
 _TWIN = 0.02  # of a letter's score goes to the digit that is written alike, and back
 _NEAR = 0.3  # of an outsider's score goes to the allowed character that may have its shape
-_NEAR_SHAPES = [
-    "UИ",
-    "NП",
-    "mТ",
-    "GД",
-    "bЬ",
-    "YУ",
-    "WШ",
-    "I1",
-    "L1",
-    "/1",
-    "S5",
-    "Z2",
-    "Б6",
-    "ЬB",
-    "ИU",
-    "ПN",
-    "тM",
-    "ДG",
-    "УY",
-    "1I",
-    "RЧ",
-]
+_NEAR_SHAPES = re.findall("..", "UИNПmТGДbЬYУWШRЧ" + "I1L1/1S5Z2Б6" + "ЬBИUПNтMДGУY1I")  # pairs of them
+_SPARE = 0xF0000  # the first code point of a plane for private use
 _ALIKE = {one: other for pair in TWINS for one, other in (pair, pair[::-1])}
 _SCRIPT_OF_SHAPE = {"т": "Т", "b": "B", "h": "H", "m": "M", "t": "T"}
 
@@ -73,9 +52,13 @@ class Grammar:
 class Symbols(NamedTuple):
     """What the search spells with."""
 
-    names: tuple[str, ...]
-    table: Ints  # (symbols, 2): the kind of each, and its code in the statistics
+    # (symbols, 4): the kind of each; its code in the statistics; a code point for it; that of its Cyrillic twin
+    table: Ints
     pooling: Floats  # (outputs, symbols)
+    long_names: dict[int, str]  # the labels of several characters, by the code points that stand for them
+
+    def name(self, code: str) -> str:
+        return self.long_names.get(ord(code), code)
 
 
 @lru_cache(maxsize=256)
@@ -95,16 +78,24 @@ def _symbols(
         exact = [columns[name]] if name in columns else []
         own = exact if output in _SCRIPT_OF_SHAPE else by_look.get(name, exact)
         twins = by_look.get(_ALIKE.get(output, CANCELLED), [])
-        near = [columns[other] for one, other in _NEAR_SHAPES if one == output and other in columns]
+        near = [columns[pair[1]] for pair in _NEAR_SHAPES if pair[0] == output and pair[1] in columns]
         if own or twins:
             row[twins] = 1 if is_code or not own else _TWIN
             row[own] = 1
         else:
             row[near[:1]] = _NEAR
             row[FOREIGN] = _OUTSIDER if output.isalnum() else _STRAY_SIGN
-    table = np.array([(_kind(name), CODES.get(name, 0)) for name in names], np.int64)
-    table[[NOTHING, SPACE, FOREIGN]] = SIGN, 0
-    return Symbols(names, table, pooling)
+    points = [ord(name) if len(name) == 1 else _SPARE + column for column, name in enumerate(names)]
+    table = np.array(
+        [
+            (_kind(name), CODES.get(name, 0), point, ord(to_cyrillic(chr(point))))
+            for name, point in zip(names, points, strict=True)
+        ],
+        np.int64,
+    )
+    return Symbols(
+        table, pooling, {point: name for name, point in zip(names, points, strict=True) if len(name) > 1}
+    )
 
 
 def _kind(name: str) -> int:

@@ -64,4 +64,5 @@ def slant_evidence(strip: Floats) -> Floats:
             if strip[y, x] > inked:
                 for k in range(len(SLANTS)):
                     columns[k, int(x + height + SLANTS[k] * (y - height / 2) + 0.5)] += strip[y, x]
-    return (columns * columns).sum(axis=1)
+    evidence: Floats = (columns * columns).sum(axis=1)
+    return evidence

@@ -158,7 +158,7 @@ def _assemble(metadata: Mapping[str, str], tensors: Tensors) -> Model:
         details.cyrillic,
         details.curve,
         memory,
-        details.lines and _line_model(details.lines, tensors),
+        _line_model(details.lines, tensors) if details.lines else None,
     )
 
 

@@ -113,7 +113,7 @@ def _character_spans(scores: Floats) -> Ints:
     spans, count, last = np.zeros((len(scores), 5), np.int64), 0, 0
     for step in range(len(scores)):
         written = 1 - scores[step, 0] - scores[step, 1]
-        best = 2 + scores[step, 2:].argmax() if written > 0.4 else 0
+        best = 2 + int(scores[step, 2:].argmax()) if written > 0.4 else 0
         if best and best != last:
             start = (spans[count - 1, 2] + step + 1) // 2 if count else 0
             spans[max(count - 1, 0), 1] = start

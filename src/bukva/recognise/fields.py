@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from bukva.arrays import Floats
-from bukva.decode.decoder import STRUCK, Decoded, decode
+from bukva.decode.decoder import MOST_RIVALS, STRUCK, Decoded, decode, less_likely
 from bukva.decode.grammar import Grammar
 from bukva.imaging.strip import HEIGHT, SLANTS, slant_evidence, strip_of
 from bukva.recognise.recogniser import UNSURE, Recogniser, Written, written
@@ -71,19 +72,19 @@ def as_one_line(region: Region, strip: Floats | None = None) -> Region | None:
 
 
 def _merit(look: Look) -> float:
-    return sum(1.5 * one.confidence - 0.5 for one in look[1].letters if one.text.isalnum())
+    return sum(1.5 * one.confidence - 0.5 for one in look[1].letters() if one.text.isalnum())
 
 
 def _other_views(seen: Seen, decoded: Decoded) -> list[tuple[Region, float]]:
     """Regions and stretches that show the writing as the network reads it best, now that its size is known."""
-    steps = np.array([letter.step for letter in decoded.letters if letter.text.isalnum()], int)
+    steps = decoded.character_steps()
     if seen.region.cells is not None or not len(steps):
         return [(seen.region, 1.2), (seen.region, 0.85)]
     _, tops, _, heights = seen.boxes(steps).T
-    top, bottom, whole = float(np.median(tops)), float(np.median(tops + heights)), len(seen.region.grey)
+    top, bottom, whole = median(tops.tolist()), median((tops + heights).tolist()), len(seen.region.grey)
     height = min(max((bottom - top) / _FILL, 0.55 * whole), 1.4 * whole)
     slant = 0.7 * float(SLANTS[slant_evidence(seen.strip[HEIGHT // 6 : -HEIGHT // 6]).argmax()])
-    pitch = float(np.median(np.diff(steps))) * seen.across if len(steps) > 1 else _PITCH
+    pitch = median(np.diff(steps).tolist()) * seen.across if len(steps) > 1 else _PITCH
     stretch = min(max(_PITCH / max(pitch, 1), 0.7), 1.4)
     return [
         (seen.region.view((top + bottom - height) / 2, height, slant), 1.0),
@@ -101,10 +102,9 @@ def _agreed(looks: list[Look]) -> Look:
             shares[value] += share / len(looks)
     seen, best = max(looks, key=lambda look: (shares[look[1].value], look[1].confidence))
     confidence = shares.pop(best.value)
-    rivals = tuple(sorted(shares.items(), key=lambda rival: -rival[1])[:8])
-    letters = [letter._replace(confidence=max(letter.confidence, confidence)) for letter in best.letters]
+    rivals = tuple(sorted(shares.items(), key=less_likely)[:MOST_RIVALS])
     struck = 2 * sum(decoded.reason == STRUCK for _, decoded in looks) > len(looks)
-    return seen, Decoded(letters, best.value, confidence, STRUCK if struck else best.reason, rivals)
+    return seen, replace(best, confidence=confidence, reason=STRUCK if struck else best.reason, rivals=rivals)
 
 
 def _flagged(found: Written) -> Written:

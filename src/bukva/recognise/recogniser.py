@@ -81,7 +81,7 @@ class Recogniser:
 def written(seen: Seen, decoded: Decoded, min_confidence: float) -> Written:
     """`decoded` with its boxes and doubts."""
     reason = decoded.reason or (UNSURE if decoded.confidence < min_confidence else "")
-    if not (letters := decoded.letters):
+    if not (letters := decoded.letters()):
         return Written(decoded.value, decoded.confidence, reason, (), decoded.rivals)
     steps = np.array([letter.step for letter in letters])
     boxes = np.rint(seen.region.on_page(seen.boxes(steps))).astype(int).tolist()

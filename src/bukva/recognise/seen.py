@@ -15,6 +15,7 @@ from bukva.runtime.compiled import kernel
 
 _BARE = 0.08  # in a strip; a cell with nothing darker inside it is not worth reading
 _INKED_OVER = 0.45  # of the paper's light; the network would take so dark a cell for a shadow
+_LEAST_STEPS = 8
 _INSIDE = 0.2  # of a cell's width, from either border
 
 
@@ -51,6 +52,8 @@ def see(lines: LineModel, regions: Sequence[Region], stretches: Sequence[float])
                 strip = np.ascontiguousarray(strip[:, : int(region.cells[count - 1, 1] / zoom) + across])
             borders = (region.cells[1:count, 0] + region.cells[: count - 1, 1]) / (2 * zoom * across)
             starts = np.append(0, borders + 0.25).astype(int).clip(0, (strip.shape[1] - 1) // across)
+        if strip.max() < _BARE and not inked_over.any():  # bare paper of any size is read as a short piece of it
+            strip, starts = np.zeros((HEIGHT, _LEAST_STEPS * across), np.float32), starts[:1]
         begun.append((region, strip, zoom, starts))
         blots.append(inked_over)
     seen = []

@@ -40,7 +40,7 @@ class Survey:
     @classmethod
     def of_picture(cls, grey: Bytes) -> "Survey | None":
         level = level_page(grey)
-        return level and cls.of(level)
+        return cls.of(level) if level else None
 
     @classmethod
     def of(cls, level: LevelPage, ink: Bytes | None = None) -> "Survey":

@@ -65,7 +65,7 @@ def adapt_lines(
 
 
 def _width(line: Line) -> float:
-    return line.grey.shape[1] * HEIGHT / len(line.grey)
+    return float(line.grey.shape[1] * HEIGHT / len(line.grey))
 
 
 def _varied(line: Line, rng: Random) -> Line:

@@ -106,7 +106,9 @@ def photographed(darkness: Floats, ink: float, size: float, rng: Random) -> Byte
         grey *= 1 + clouds(grey.shape, zoom * rng.uniform(12, 70), rng) * rng.uniform(0, 0.07) * ink**0.5
     if (coarse := rng.random() < 0.25 and min(1.0, rng.uniform(11, 20) / size)) or zoom > 1:
         rows = round(HEIGHT * (coarse or 1))
-        grey = cv2.resize(grey, (max(width * rows // height, 2), rows), interpolation=cv2.INTER_AREA)
+        grey = np.asarray(
+            cv2.resize(grey, (max(width * rows // height, 2), rows), interpolation=cv2.INTER_AREA), np.float32
+        )
     grey += grain(grey.shape, rng) * (light * ink * rng.choice([0.0, 0.04, 0.1]) * rng.random())
     picture = np.asarray(grey.clip(0, 255), np.uint8)
     if rng.random() < 0.25:

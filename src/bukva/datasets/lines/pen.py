@@ -94,3 +94,7 @@ def cancellation(bounds: Floats, rng: Random) -> Floats:
         for k in range(turns + 1)
     ]
     return np.hstack([points[:-1], points[1:]]).astype(np.float32)
+
+
+def moved(shape: Floats, x: float, y: float) -> Floats:
+    return shape + np.array([x, y, x, y], np.float32)

@@ -10,6 +10,7 @@ from random import Random
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
+from bukva.datasets.lines.pen import moved
 from bukva.datasets.lines.tracing import trace
 from bukva.datasets.lines.typefaces import CAPITAL, Typeface
 from bukva.datasets.strokes import pen_path
@@ -106,7 +107,5 @@ def from_fonts(faces: Iterable[Typeface], characters: str) -> Bank:
         for character in characters:
             if (glyph := face.glyph(character)) and glyph.ink.any() and len(shape := trace(glyph.ink)):
                 scale = (BASE - WAIST) / (waist - 2) if character.islower() else BASE / (CAPITAL - 2)
-                bank[character].append(
-                    (shape + np.float32([0, glyph.top + 1] * 2)) * scale + np.float32([0, BASE] * 2)
-                )
+                bank[character].append(moved(moved(shape, 0, glyph.top + 1) * scale, 0, BASE))
     return bank

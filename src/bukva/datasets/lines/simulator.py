@@ -229,4 +229,5 @@ def _placing(setting: _Setting, tilt: float, zoom: int) -> Floats:
     """The matrix from the writing's units to the pixels of a canvas."""
     scale = setting.size / BASE
     rise = tilt * setting.writing.width * scale / 2
-    return zoom * np.array([[scale, 0, setting.left], [tilt * scale, scale, setting.baseline - rise]])
+    matrix: Floats = np.array([[scale, 0, setting.left], [tilt * scale, scale, setting.baseline - rise]])
+    return matrix * zoom

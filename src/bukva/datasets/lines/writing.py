@@ -10,9 +10,9 @@ from random import Random
 import cv2
 import numpy as np
 
-from bukva.arrays import Floats
+from bukva.arrays import Bytes, Floats
 from bukva.datasets.lines.outputs import CANCELLED, RAISED_POINT
-from bukva.datasets.lines.pen import bend, cancellation, inscribe, stroke
+from bukva.datasets.lines.pen import bend, cancellation, inscribe, moved, stroke
 from bukva.datasets.lines.shapes import BASE, WAIST, Shapes
 from bukva.datasets.lines.typefaces import CAPITAL, Typeface
 
@@ -94,20 +94,20 @@ class Hand:
                     (cell + 0.5) * pitch - width / 2 + self.drift + rng.gauss(0, 0.05 * pitch * self.unruly)
                 )
                 left, cell = max(left, x + 0.4) if before in _SMALL_MARKS else left, cell + 1
-            moved = (left - bounds[0], rng.gauss(0, 0.4 * self.unruly) + self._raised(character))
-            shape += np.float32(moved * 2)
-            bounds += moved * 2
+            shift = (left - bounds[0], rng.gauss(0, 0.4 * self.unruly) + self._raised(character))
+            shape = moved(shape, *shift)
+            bounds += shift * 2
             parts += [shape, *self._joins(before, last, character, shape)]
             if character.isalnum() and rng.random() < self.mistakes:
                 parts.append(self._correction(character, bounds))
                 character = CANCELLED
             elif rng.random() < 0.01:  # gone over again
-                parts.append(shape + np.float32([rng.gauss(0, 0.35), rng.gauss(0, 0.35)] * 2))
+                parts.append(moved(shape, rng.gauss(0, 0.35), rng.gauss(0, 0.35)))
             if character in ".:" + RAISED_POINT and rng.random() < 0.6:  # the pen rests on a dot
-                parts += [shape + np.float32([rng.gauss(0, 0.3), rng.gauss(0, 0.3)] * 2) for _ in range(2)]
+                parts += [moved(shape, rng.gauss(0, 0.3), rng.gauss(0, 0.3)) for _ in range(2)]
             if character == "," and rng.random() < 0.3:  # and on the head of a comma
                 head = shape[shape[:, 1] < bounds[1] + 0.8]
-                parts += [head + np.float32([-rng.uniform(0, 0.9), rng.gauss(0, 0.3)] * 2) for _ in range(3)]
+                parts += [moved(head, -rng.uniform(0, 0.9), rng.gauss(0, 0.3)) for _ in range(3)]
             writing.note(character, bounds[0], bounds[2])
             x, before, last = bounds[2], character, shape
         if len(text) > 1 and rng.random() < (0.02 if pitch else 0.008):
@@ -119,9 +119,9 @@ class Hand:
         rng = self.rng
         first = rng.choice([0, rng.randrange(len(writing.spans) - 1)])
         writing.characters[first:] = [one if one == " " else CANCELLED for one in writing.characters[first:]]
-        ends = writing.spans[first][0] - 1, writing.width + 2
+        left, right = writing.spans[first][0] - 1, writing.width + 2
         return [
-            stroke(*((x, rng.uniform(-7, -3)) for x in ends), sag=rng.gauss(0, 0.4))
+            stroke((left, rng.uniform(-7, -3)), (right, rng.uniform(-7, -3)), rng.gauss(0, 0.4))
             for _ in range(rng.choice([1, 1, 2]))
         ]
 
@@ -159,7 +159,7 @@ class Hand:
         ]
         turn = rng.gauss(0, 0.06 * unruly)
         matrix = np.array([[wide, rng.gauss(0, 0.08 * unruly) - turn], [turn, size]])
-        bent, bounds = bend(shape - np.float32([shape[0, 0], 0] * 2), np.array(waves), waist, matrix)
+        bent, bounds = bend(moved(shape, -shape[0, 0], 0), np.array(waves), waist, matrix)
         bent[:, 1::2] += drop
         bounds[1::2] += drop
         return bent, bounds
@@ -197,8 +197,8 @@ class Hand:
         kind = "0123456789" if character.isdigit() else "АБВДЕЖЗИКЛМНОРСТУЯ"
         other = self.rng.choice(kind.replace(character.upper(), "").replace("1", ""))
         shape, own = self._glyph(other.lower() if character.islower() else other)
-        shape += np.float32([(bounds[::2].sum() - own[::2].sum()) / 2 + self.rng.gauss(0, 0.6), 0] * 2)
-        return np.vstack([shape + np.float32(shift) for shift in (0, 0.3)[: self.rng.randint(1, 2)]])
+        shape = moved(shape, (bounds[::2].sum() - own[::2].sum()) / 2 + self.rng.gauss(0, 0.6), 0)
+        return np.vstack([moved(shape, shift, shift) for shift in (0, 0.3)[: self.rng.randint(1, 2)]])
 
     def _ink(self, segments: Floats, canvas: Floats, matrix: Floats) -> None:
         rng, scale = self.rng, float(matrix[1, 1])
@@ -231,7 +231,7 @@ def printed(text: str, face: Typeface, rng: Random, pitch: float = 0.0) -> Writi
     """`text` in print, less the characters that the font lacks."""
     unit, breadth = BASE / CAPITAL, rng.uniform(0.85, 1.12)
     tracking = rng.choice([0, 0, 0, rng.uniform(-0.3, 2)])
-    types: list[tuple[float, float, Floats]] = []
+    types: list[tuple[float, float, Bytes]] = []
 
     def ink(canvas: Floats, matrix: Floats) -> None:
         page = np.zeros((3 * CAPITAL, int(writing.width / unit / breadth) + 3 * CAPITAL), np.uint8)

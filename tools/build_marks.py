@@ -1,5 +1,6 @@
 """Rebuild the network that reads marks, from simulated forms alone: `python -m tools.build_marks`."""
 
+import cv2
 import numpy as np
 
 from bukva.forms.marks.features import AMOUNTS, mark_features
@@ -10,12 +11,12 @@ from bukva.runtime.files import atomic_path
 from tools.simulate.marks import Scrap, mirrored, simulate_scrap
 
 TRAINING, CALIBRATION = 1, 2  # the first part of each scrap's seed, which keeps the two apart
-SCRAPS = 7000  # about 14 options each
-HIDDEN = (256, 128, 64)
-EPOCHS = 8
-RATE = 0.002
-DROPOUT = 0.15  # share of the features hidden from each sample, against learning samples by heart
-SPOILT = 0.25  # how much rarer spoilt marks are taken to be than in the simulation, where they are a third
+SCRAPS = 6700  # about 15 options each
+HIDDEN = (320, 192, 96)
+EPOCHS = 12
+RATE = 0.003
+DROPOUT = 0.25  # share of the features hidden from each sample, against learning samples by heart
+SPOILT = 0.5  # how much rarer spoilt marks are taken to be than in the simulation, where they are a third
 CHUNK = 4096  # samples between two changes of the learning rate
 
 
@@ -26,10 +27,10 @@ def features_of(scrap: Scrap) -> np.ndarray:
 
 def simulated(use: int, count: int, *, mirror: bool) -> tuple[np.ndarray, np.ndarray]:
     """The features and the true marks of all options of so many scraps."""
-    features, marks = [], []
+    features, marks, rng = [], [], np.random.default_rng(use)
     for number in range(count):
         scrap = simulate_scrap((use, number))
-        for view in (scrap, mirrored(scrap)) if mirror else (scrap,):
+        for view in (scrap, mirrored(scrap, rng)) if mirror else (scrap,):
             features.append(features_of(view).astype(np.float16))
             marks.append(view.marks.ravel())
     return np.concatenate(features), np.concatenate(marks)
@@ -62,6 +63,7 @@ def calibrated_file(network: Perceptron, features: np.ndarray, marks: np.ndarray
 
 
 if __name__ == "__main__":
+    cv2.setNumThreads(1)  # the pictures are too small to share out
     network = trained(*simulated(TRAINING, SCRAPS, mirror=True))
     with atomic_path(NETWORK_FILE) as temporary:
         temporary.write_bytes(calibrated_file(network, *simulated(CALIBRATION, SCRAPS // 12, mirror=False)))

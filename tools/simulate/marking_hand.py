@@ -7,6 +7,8 @@ from bukva.forms.marks.network import Mark
 from bukva.forms.straight_page import FINE
 from tools.simulate import pen_marks as pen
 
+PALEST_FILL, PALEST_STROKE = 0.22, 0.36  # darkness of a mark that is meant; an erased one is paler
+
 # What is done to an option: its truth, and how often for a box or a table's cell, a bubble, a word and a signature.
 DEEDS = {
     "tick": (Mark.TICKED, 32, 14, 0, 0),
@@ -16,23 +18,23 @@ DEEDS = {
     "sign": (Mark.TICKED, 0, 0, 0, 70),
     "fill": (Mark.FILLED, 12, 38, 0, 0),
     "erased": (Mark.STRAY, 5, 7, 5, 4),
-    "dash": (Mark.STRAY, 5, 3, 0, 11),
+    "dash": (Mark.STRAY, 6, 4, 0, 11),
     "dot": (Mark.STRAY, 2, 2, 0, 0),
     "slash": (Mark.STRAY, 2, 2, 3, 3),
     "scrawl": (Mark.STRAY, 3, 1, 0, 0),
     "half": (Mark.STRAY, 1, 2, 0, 0),
-    "miss": (Mark.STRAY, 4, 3, 4, 9),
-    "passing": (Mark.STRAY, 3, 2, 2, 3),
+    "miss": (Mark.STRAY, 6, 4, 4, 9),
+    "passing": (Mark.STRAY, 7, 5, 3, 3),
     "struck": (Mark.CANCELLED, 4, 3, 11, 0),
     "scribbled": (Mark.CANCELLED, 4, 2, 5, 0),
     "crossed fill": (Mark.CANCELLED, 2, 5, 0, 0),
 }
 
 
-def _crossed(points: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Which of the (rows, columns, 4) options have one of the points well inside."""
+def _near(points: np.ndarray, places: np.ndarray, reach: float) -> np.ndarray:
+    """Which of the (rows, columns, 4) options have a point within `reach` of their size from their middle."""
     off_centre = np.abs(points[:, None, None] - places[..., :2] - places[..., 2:] / 2)
-    return (off_centre < 0.42 * places[..., 2:]).all(axis=3).any(axis=0)
+    return (off_centre < reach * places[..., 2:]).all(axis=3).any(axis=0)
 
 
 class Hand:
@@ -64,16 +66,20 @@ class Hand:
         rng, column = self.rng, {"round": 2, "word": 3, "signature": 4}.get(self.shape, 1)
         shares = np.array([deed[column] for deed in DEEDS.values()]) * rng.gamma(2, size=len(DEEDS))  # habits
         shares[list(DEEDS).index("erased")] *= not self.bold
+        if rng.random() < 0.06 and not self.bold:  # nothing on the page is darker than its traces
+            shares = np.array([deed == "erased" for deed in DEEDS])
         deeds = rng.choice(list(DEEDS), places.shape[:2], p=shares / shares.sum()).astype(object)
         # Few of the options that lie close together are marked, or they would be one tangle.
         room = np.clip((places[1, 0, 1] - places[0, 0, 1]) / places[0, 0, 3] - 0.7, 0.5, 1)
         share = 0.6 if self.shape == "signature" else rng.uniform(0.2, 0.75) * room
-        deeds[rng.random(deeds.shape) > share] = ""
+        deeds[rng.random(deeds.shape) > share * (rng.random() > 0.04)] = ""
         spoilt = np.zeros(deeds.shape, bool)
         for index in zip(*np.nonzero(deeds), strict=True):
             strokes, darkness = self.planned(deeds[index], places[index])
             if deeds[index] in ("miss", "passing"):  # it spoils every option that it runs through
-                crossed = _crossed(np.vstack(strokes), places)
+                crossed = _near(np.vstack(strokes), places, 0.42)
+                if deeds[index] == "miss" and self.shape in ("box", "round"):  # it may be either neighbour's
+                    crossed |= _near(strokes[0][pen.FOOT, None], places, 1)
                 if not set(deeds[crossed]) <= {"", "miss", "passing"}:
                     deeds[index] = ""
                     continue
@@ -85,15 +91,18 @@ class Hand:
 
     def planned(self, deed: str, place: np.ndarray) -> tuple[pen.Strokes, float]:
         """The strokes, in pixels, of a deed on the option at x, y, width, height, and their darkness."""
-        darkness = self.darkness * self.rng.uniform(0.85, 1)
+        pressure = self.rng.uniform(0.65 if self.pencil else 0.85, 1)
+        darkness = max(self.darkness * pressure, PALEST_FILL if deed == "fill" else PALEST_STROKE)
         if deed == "erased":
             usual = {
-                "round": ("fill", "fill", "cross"),
+                "round": ("fill", "fill", "fill", "cross", "tick", "ring"),
                 "word": ("underline", "ring"),
                 "signature": ("sign",),
             }
-            deed = str(self.rng.choice(usual.get(self.shape, ("tick", "cross", "fill"))))
-            darkness = self.rng.uniform(0.12, min(0.5 * darkness, 0.28)) * (0.8 if deed == "fill" else 1.25)
+            deed = str(self.rng.choice(usual.get(self.shape, ("tick", "tick", "cross", "fill", "ring"))))
+            darkness = self.rng.uniform(0.12, min(0.42 * self.darkness, 0.28)) * (
+                0.8 if deed == "fill" else 1.1
+            )
         centre, size = place[:2] + place[2:] / 2, place[2:]
         if self.shape == "cell" and deed in (
             "tick",
@@ -229,14 +238,14 @@ class Hand:
             if square or rng.random() < 0.65
             else pen.spiral(rng, reach, passes / 3)
         )
-        shift = rng.normal(0, 0.035, 2)
+        shift = rng.normal(0, 0.045, 2)
         return [stroke + shift for stroke in strokes]
 
     def _miss(self, upright: np.ndarray, size: np.ndarray) -> pen.Strokes:
         """A tick beside the option or on a word, or the small one with which a clerk shows where to sign."""
         rng = self.rng
         (stroke,) = pen.tick(rng)
-        stroke = (stroke - stroke[8]) * min(
+        stroke = (stroke - stroke[pen.FOOT]) * min(
             1, 0.9 / np.ptp(stroke, axis=0).max()
         )  # its foot is at the origin
         if self.shape == "signature":

@@ -11,6 +11,7 @@ from bukva.forms.straight_page import FINE
 from bukva.resources import FONT
 from tools.simulate.degrade import Damage, degrade
 from tools.simulate.marking_hand import Hand
+from tools.simulate.pen_marks import flourish
 
 DPI = FINE * 25.4
 BORDER = 9 * FINE  # pixels of paper around the options
@@ -31,8 +32,9 @@ class Scrap:
     shape: str
 
 
-def mirrored(scrap: Scrap) -> Scrap:
-    places = scrap.places.copy()
+def mirrored(scrap: Scrap, rng) -> Scrap:
+    """Left for right, and measured a little differently."""
+    places = scrap.places + rng.normal(0, 1, 4)
     places[..., 0] = scrap.grey.shape[1] - places[..., 0] - places[..., 2]
     return replace(
         scrap, grey=scrap.grey[:, ::-1].copy(), blank_ink=scrap.blank_ink[:, ::-1].copy(), places=places
@@ -47,20 +49,23 @@ def simulate_scrap(seed: int | tuple[int, ...]) -> Scrap:
     hand = Hand(rng, printed.shape, shape, places[..., 2:].min(), bold=bool(damage.bilevel))
     deeds = hand.mark_some(places)
     marks = np.array([hand.truth(deed) for deed in deeds.flat]).reshape(deeds.shape)
-    light = (1 - printed / np.float32(255) * rng.uniform(0.65, 1)) * (1 - hand.ink())
-    if rng.random() < 0.15:
+    toner = rng.uniform(0.65, 1) if rng.random() < 0.95 else rng.uniform(0, 0.5)  # scanners drop some colours
+    light = (1 - printed / np.float32(255) * toner) * (1 - hand.ink())
+    if rng.random() < 0.2:
         light *= 1 - _back_of_sheet(rng, printed, hand, places)
     if rng.random() < 0.25 and not damage.bilevel:
         shade, known = rng.uniform(0.03, 0.16), rng.integers(2)  # a pale band may be lost from the blank
         for band in _bands(rng, places):
             light[band] *= 1 - shade
             printed[band] = np.maximum(printed[band], int(255 * shade * known))
-    if rng.random() < 0.15 and not damage.bilevel:  # a shaken camera doubles every line
-        light = (light + np.roll(light, rng.integers(-5, 6, 2), (0, 1))) / 2
+    if rng.random() < 0.2 and not damage.bilevel:  # a shaken camera doubles every line
+        light = (light + np.roll(light, rng.integers(-6, 7, 2), (0, 1))) / 2
     paper = 255 if damage.bilevel else rng.uniform(150, 255)
     scan = degrade((light * paper).astype(np.uint8), damage, rng, DPI)
     scan = cv2.resize(scan, printed.shape[::-1], interpolation=cv2.INTER_LINEAR)
-    off = rng.normal(0, rng.choice((0.5, 1.5)), 2)
+    if rng.random() < 0.2:  # phones sharpen
+        scan = cv2.addWeighted(scan, 1.8, cv2.GaussianBlur(scan, (0, 0), 2), -0.8, 0)
+    off = rng.normal(0, rng.choice((0.5, 1.5, 3 if shape in ("word", "signature") else 1)), 2)
     measured = (
         places
         + np.append(off, (0, 0))
@@ -119,6 +124,10 @@ def _back_of_sheet(rng, printed: np.ndarray, hand: Hand, places: np.ndarray) -> 
             rng.uniform(3, 8) * FINE,
             255,
         )
+    for y in rng.random(rng.integers(3)) * len(back):
+        (stroke,) = flourish(rng, back.shape[1] / FINE / rng.uniform(3, 6))
+        points = stroke * np.array((back.shape[1], 6 * FINE)) + np.array((back.shape[1] / 2, y))
+        cv2.polylines(back, [points.astype(np.int32)], False, 200, 3)
     back = np.roll(back[:, ::-1], rng.integers(8, 60, 2), (0, 1))
     return cv2.GaussianBlur(back, (0, 0), rng.uniform(0.4, 2.2)) * np.float32(rng.uniform(0.06, 0.3) / 255)
 
@@ -161,7 +170,7 @@ def _boxes(rng, shape: str) -> tuple[np.ndarray, np.ndarray]:
     open_sides = rng.random() < (0.5 if shape == "signature" else 0.05)  # a line to sign on, or brackets
     tint = int(rng.uniform(15, 60)) * (rng.random() < 0.08)
     for x, y in corners.reshape(-1, 2):
-        outline = _outline(shape, size) + (x, y)
+        outline = _outline(shape, size) + np.array((x, y))
         cv2.fillPoly(ink, [np.rint(outline).astype(np.int32)], tint)
         parts = (
             [outline]
@@ -229,8 +238,8 @@ def _words(rng) -> tuple[np.ndarray, np.ndarray]:
     ink = np.zeros((int(pitch * len(words)) + 2 * BORDER, int((lefts + widths).max()) + BORDER), np.uint8)
     places, pad, height = (
         np.zeros((*widths.shape, 4)),
-        rng.uniform(0, 1) * FINE,
-        size * rng.uniform(0.9, 1.35),
+        rng.uniform(0, 0.5) * space,
+        size * rng.uniform(0.9, 1.45),
     )
     for (row, column), left in np.ndenumerate(lefts):
         y = BORDER + (row + 0.5) * pitch

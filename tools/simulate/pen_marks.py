@@ -6,6 +6,7 @@ A stroke is (points, 2), with the option reaching from -0.5 to 0.5 both ways, an
 import numpy as np
 
 Strokes = list[np.ndarray]
+FOOT = 8  # which of a tick's points is its lowest, and the last of any line
 
 
 def turned(strokes: Strokes, angle: float) -> Strokes:
@@ -16,7 +17,7 @@ def turned(strokes: Strokes, angle: float) -> Strokes:
 def line(rng, start, end, bend: float = 0.06) -> np.ndarray:
     """A slightly bowed stroke."""
     start, end = np.asarray(start, float), np.asarray(end, float)
-    along = np.linspace(0, 1, 9)[:, None]
+    along = np.linspace(0, 1, FOOT + 1)[:, None]
     return (
         start
         + along * (end - start)
@@ -122,8 +123,9 @@ def flourish(rng, loops: float) -> Strokes:
     """Joined-up writing or a signature, as wide and as high as the option."""
     share = np.linspace(0, 1, int(14 * loops) + 8)
     knots = np.linspace(0, 1, int(loops) + 2)
-    height, back = (np.interp(share, knots, rng.uniform(low, 1, len(knots))) for low in (0.15, -0.3))
+    lowest = (rng.uniform(0.15, 0.9), -0.3)
+    height, back = (np.interp(share, knots, rng.uniform(low, 1, len(knots))) for low in lowest)
     angles = 2 * np.pi * loops * share + rng.uniform(0, 7)
     down = 0.5 * height * np.sin(angles) * (1 - rng.uniform(0, 0.7) * share)
-    across = share - 0.5 + (rng.uniform(0, 0.7) * back * np.cos(angles) - rng.uniform(0, 1) * down) / loops
+    across = share - 0.5 + rng.random() * (back * np.cos(angles) - 1.3 * rng.random() * down) / loops
     return [np.column_stack([across, down + rng.normal(0, 0.15) * (share - 0.5)])]

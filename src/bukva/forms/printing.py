@@ -43,11 +43,20 @@ Bounds = tuple[float, float, float, float]  # left, top, right, bottom in mm
 
 def blank_pdf(template: Template, copies: int | None = None) -> bytes:
     """The blank form, a PDF page for each of its pages; or so many `copies`, each with a code of its own."""
+    canvas = _new_canvas(template)
     if copies is None:
-        return draw_blank(template)[0]
+        for number in range(1, template.pages + 1):
+            _Page(canvas, template, number).draw()
+            canvas.showPage()
+    else:
+        _draw_copies(canvas, template, copies)
+    return bytes(canvas.getpdfdata())
+
+
+def _draw_copies(canvas: Canvas, template: Template, copies: int) -> None:
     if not 1 <= copies <= MAX_COPIES:
         raise UsageError(Message("printing.copies", limit=MAX_COPIES))
-    canvas, rooms = _new_canvas(template), []
+    rooms = []
     pages = (page for source in template.background or [blank_pdf(template)] for page in open_pages(source))
     for number, page in enumerate(islice(pages, MAX_PAGES), 1):
         rooms.append(room_for_code(page.grey, template, number))
@@ -63,16 +72,6 @@ def blank_pdf(template: Template, copies: int | None = None) -> bytes:
             canvas.doForm(f"page{number}")
             _draw_code(canvas, code_modules(code, number), f"Экз. {copy}", room, template.size[1])
             canvas.showPage()
-    return bytes(canvas.getpdfdata())
-
-
-def draw_blank(template: Template) -> tuple[bytes, list[Bounds | None]]:
-    """The PDF, and where the title is on each page."""
-    canvas, titles = _new_canvas(template), []
-    for number in range(1, template.pages + 1):
-        titles.append(_Page(canvas, template, number).draw())
-        canvas.showPage()
-    return bytes(canvas.getpdfdata()), titles
 
 
 def _new_canvas(template: Template) -> Canvas:
@@ -118,13 +117,12 @@ class _Page:
         canvas.setLineWidth(BORDER_WIDTH)
         canvas.setStrokeGray(BORDER_GREY)
 
-    def draw(self) -> Bounds | None:
-        """Draw it all, and tell where the title is."""
+    def draw(self) -> None:
         self.draw_marks()
         for field in self.fields:
             self.draw_cells(field)
             self.draw_label(field)
-        return self.draw_heading()
+        self.draw_heading()
 
     def draw_marks(self) -> None:
         """Eight squares that no turn maps onto themselves, and a bar whose place tells the page."""
@@ -177,8 +175,8 @@ class _Page:
         numbered = field.label.rpartition(" ")[2].isdigit() and field.name.rpartition("_")[2].isdigit()
         self.write(field.label, LABEL_SIZE, [before, *spots] if numbered else spots)
 
-    def draw_heading(self) -> Bounds | None:
-        title = self.write(self.template.title, 7, [(MARGIN, y, 0) for y in (21, 17, 12)])
+    def draw_heading(self) -> None:
+        self.write(self.template.title, 7, [(MARGIN, y, 0) for y in (21, 17, 12)])
         if self.template.pages > 1:
             folio = f"Страница {self.number} из {self.template.pages}"
             self.write(folio, LABEL_SIZE, [(self.width - MARGIN, y, 1) for y in (12, self.height - 8)])
@@ -188,13 +186,12 @@ class _Page:
         if not any(field.shape == "box" and not (field.free or field.bubbles) for field in fields):
             advice = (words for words, suits in _ADVICE_WITHOUT_CELLS if any(map(suits, fields)))
             self.write(" ".join(advice), 3, [(MARGIN, y, 0) for y in free])
-            return title
+            return
         self.write(_ADVICE, 3, [(MARGIN, y, 0) for y in free])
         samples = " ".join(LETTERS + DIGITS)
         self.write(samples, 4.4, [(MARGIN, y + 5, 0) for y in (*free, self.height - 14)])
-        return title
 
-    def write(self, text: str, size: float, spots: Sequence[tuple[float, float, float]]) -> Bounds | None:
+    def write(self, text: str, size: float, spots: Sequence[tuple[float, float, float]]) -> None:
         """Write at the first free spot, smaller if need be. A spot is x, middle y, and 0 to 1 to align."""
         text = " ".join(text.split())
         for scale in (1, 0.85, 0.7, 0.55, 0.4) if text else ():
@@ -206,8 +203,7 @@ class _Page:
                     self.canvas.setFont("bukva", size * scale)
                     self.canvas.drawString(left, self.height - y - 0.7 * half, text)
                     self.taken.append(bounds)
-                    return bounds
-        return None
+                    return
 
     def write_within(self, text: str, cell: Rectangle, share: float, grey: float) -> None:
         """Write in the middle of a cell, in a size that is this `share` of its height, or as large as fits."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bukva.forms.codes import barcodes
+from bukva.forms.marks.network import SUREST
 from bukva.forms.records import FieldReading
 from bukva.forms.straight_page import FINE, StraightPage
 from bukva.forms.template import Field
@@ -25,9 +26,9 @@ def read_barcode(page: StraightPage, field: Field) -> FieldReading:
             page.closer(box.tolist(), min(scale, FINE * (MAX_PIXELS / box[2:].prod()) ** 0.5))
         ):
             reason = Message("marks.barcodes") if len(texts) > 1 else broken_rule(field, texts[0])
-            return FieldReading(texts[0], 1 / len(texts), bool(reason), reason)
+            return FieldReading(texts[0], SUREST / len(texts), bool(reason), reason)
     within = page.closer((place + min(FINE, place[2:].min() / 4) * np.array((1, 1, -2, -2))).tolist(), FINE)
     if (darkness_on(within, paper_level(within, 10 * FINE)) > INK).mean() > BARS:
         return FieldReading("", 0.0, True, Message("marks.unreadable_barcode"))
     reason = broken_rule(field, "")
-    return FieldReading("", 1.0, bool(reason), reason)
+    return FieldReading("", SUREST, bool(reason), reason)

@@ -21,7 +21,7 @@ INSIDE = 10  # samples across an option, whatever its size
 OUTSIDE = (0.09, 0.28, 0.53, 0.84)  # shares of the margin at which the samples around it lie, ever sparser
 SIDE = INSIDE + 2 * len(OUTSIDE)
 PALEST = 0.2  # darkness; paler ink is not stretched to full contrast, or the paper's grain would be
-AMOUNTS = 8  # the last features, which are single numbers and not samples
+AMOUNTS = 12  # the last features, which are single numbers and not samples
 _WITHIN = slice(len(OUTSIDE), -len(OUTSIDE))
 _WITH_BORDER = slice(len(OUTSIDE) - 1, 1 - len(OUTSIDE))
 
@@ -32,17 +32,17 @@ def mark_features(
     """A row for each option of one page, field after field. `places` has each field's (n, 4) in the pictures."""
     cells = [np.rint(place * SCALE / FINE).astype(int).clip((0, 0, 2, 2)) for place in places]
     sampled, peaks = zip(*(_sampled(grey, blank_ink, field) for field in cells), strict=True)
-    planes, (peak_within, peak_around) = np.concatenate(sampled), np.concatenate(peaks).T
+    planes = np.concatenate(sampled)
+    peak_within, peak_around, boldest_print, misfit = np.concatenate(peaks).T
     added, change, printed, directions = planes[:, 0], planes[:, 1], planes[:, 2], planes[:, 3:]
     contrast = np.maximum(peak_around, PALEST)[:, None, None]
+    to_sign = np.repeat(signatures, [len(field) for field in cells])
+    amounts = [peak_around, boldest_print, misfit, to_sign]
+    for amount in (peak_within, change[:, _WITHIN, _WITHIN].mean(axis=(1, 2))):
+        # The page's other marks tell an erased one from a pale pencil. Those who mark in pencil sign in ink.
+        most = np.where(to_sign, *(amount.max(where=kind, initial=PALEST) for kind in (to_sign, ~to_sign)))
+        amounts += [amount, most, amount / most]
     change = _halved(change)
-    # An erased mark is told from a pale pencil by the other marks of the page.
-    pen = np.full_like(peak_within, peak_within.max())
-    amounts = [peak_within, peak_around, pen, peak_within / np.maximum(pen, PALEST)]
-    amounts += [
-        np.sqrt(added[:, _WITHIN, _WITHIN].mean(axis=(1, 2))),
-        np.repeat(signatures, list(map(len, cells))),
-    ]
     parts = [
         np.sqrt(added / contrast),
         np.sqrt(_halved(directions) / contrast[..., None]),
@@ -61,21 +61,26 @@ def _halved(planes: Floats) -> Floats:
 
 
 def _sampled(grey: Bytes, blank_ink: Bytes, cells: Ints) -> tuple[Floats, Floats]:
-    """For one field, (n, planes, SIDE, SIDE) samples, and the darkest added ink within and around each option."""
+    """For one field, (n, planes, SIDE, SIDE) samples, and (n, 4) peaks.
+
+    The peaks are of added ink within and around each option, and of the field's print as this scan shows it
+    and as it misses the blank's: blur and misalignment do the same to a mark.
+    """
     margins = cells[:, 2:].min(axis=1, keepdims=True).clip(*MARGINS)
     starts, stops = cells[:, :2] - margins, cells[:, :2] + cells[:, 2:] + margins
     corner, end = starts.min(axis=0), stops.max(axis=0)
     scan = _part(grey, corner - SLACK, end + SLACK)
     widest_mark = int(1.5 * cells[:, 2:].min(axis=1).max()) + 4 * SCALE
-    planes = _planes(_darkness(scan, widest_mark), _part(blank_ink, corner, end) / np.float32(255))
-    samples, peaks = np.empty((len(cells), len(planes), SIDE, SIDE), np.float32), np.empty((len(cells), 2))
-    for index, (x, y, width, height, margin) in enumerate(
-        np.hstack([starts - corner, cells[:, 2:], margins]).tolist()
-    ):
+    planes, boldest_print = _planes(
+        _darkness(scan, widest_mark), _part(blank_ink, corner, end) / np.float32(255)
+    )
+    samples, peaks = np.empty((len(cells), len(planes), SIDE, SIDE), np.float32), np.empty((len(cells), 4))
+    windows = np.hstack([starts - corner, cells[:, 2:], margins]).tolist()
+    for index, (x, y, width, height, margin) in enumerate(windows):
         near = planes[:, y : y + height + 2 * margin, x : x + width + 2 * margin]
         samples[index] = _sampler(height, margin) @ near @ _sampler(width, margin).T
-        edge = margin // 2
-        peaks[index] = near[0, margin:-margin, margin:-margin].max(), near[0, edge:-edge, edge:-edge].max()
+        peaks[index, :2] = [near[0, edge:-edge, edge:-edge].max() for edge in (margin, margin // 2)]
+    peaks[:, 2:] = boldest_print, -planes[1].min()
     return samples, peaks
 
 
@@ -96,24 +101,22 @@ def _darkness(grey: Bytes, widest_mark: int) -> Floats:
     return cast(Floats, np.maximum(darkness - np.partition(some, len(some) // 3)[len(some) // 3], 0))
 
 
-def _planes(darkness: Floats, blank: Floats) -> Floats:
-    """Ink added to the blank, any change from it, the blank, and the added ink's edges in four directions."""
+def _planes(darkness: Floats, blank: Floats) -> tuple[Floats, float]:
+    """Added ink, any change, the blank, and the added ink's edges in four directions; and how dark the print is."""
     printed = cv2.GaussianBlur(blank, (3, 3), 0.7)
     _, _, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(darkness, printed, cv2.TM_CCORR))
     darkness = darkness[y : y + blank.shape[0], x : x + blank.shape[1]]
-    gain = float(
-        np.vdot(darkness, printed) / max(np.vdot(printed, printed), 1e-3)
-    )  # of the print in this scan
-    expected = printed * min(max(gain, 0.3), 1.5)
-    added = np.maximum(darkness - cv2.dilate(expected, np.ones((3, 3), np.uint8)), 0)
-    across, down = (
-        cv2.Sobel(added, cv2.CV_32F, 1, 0, scale=0.25),
-        cv2.Sobel(added, cv2.CV_32F, 0, 1, scale=0.25),
-    )
+    gain = float(np.vdot(darkness, printed) / max(np.vdot(printed, printed), 1e-3))
+    expected = printed * min(max(gain, 0.3), 1.5)  # the print as dark as this scan shows it
+    change = darkness - expected
+    # A stroke shows clear of the print, even if that is a little off; a fill shows through it, on average.
+    clear = darkness - cv2.dilate(expected, np.ones((3, 3), np.uint8))
+    added = np.maximum(np.maximum(clear, cv2.GaussianBlur(change, (7, 7), 1.8)), 0)
+    across, down = (cv2.Sobel(added, cv2.CV_32F, dx, 1 - dx, scale=0.25) for dx in (1, 0))
     length = cv2.magnitude(across, down) + 1e-6
     upright, slanted = (across * across - down * down) / length, 2 * across * down / length
     edges = [np.maximum(edge, 0) for edge in (upright, -upright, slanted, -slanted)]
-    return np.stack([added, darkness - expected, printed, *edges])
+    return np.stack([added, change, printed, *edges]), float(expected.max())
 
 
 @lru_cache(maxsize=4096)

@@ -12,6 +12,7 @@ from bukva.learn.perceptron import Perceptron
 from bukva.resources import DATA
 
 NETWORK_FILE = DATA / "marks.safetensors"
+SUREST = 0.9999  # the most that is claimed of a mark or a barcode: a confidence of 1 is a reviewer's
 
 
 class Mark(IntEnum):

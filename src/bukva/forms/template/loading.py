@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from bukva.alphabet import composed
 from bukva.errors import InputError, cause_of
 from bukva.forms.template.entry import (
     Entry,
@@ -151,7 +152,7 @@ class _Loader:
             entry.label,
             entry.page,
             entry.required,
-            entry.pattern,
+            composed(entry.pattern),
             words,
             entry.alphabet,
             entry.min_confidence,
@@ -171,7 +172,7 @@ class _Loader:
         if not isinstance(entry.one_of, str):
             return _spelt([str(word) for word in entry.one_of], entry.type)
         if (key := (self._path(entry.one_of), entry.type)) not in self.word_lists:
-            self.word_lists[key] = _spelt(read_word_list(key[0]), entry.type)
+            self.word_lists[key] = _spelt(read_word_list(*key), entry.type)
         return self.word_lists[key]
 
     def _check_names(self, template: Template) -> None:

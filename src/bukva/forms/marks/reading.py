@@ -17,6 +17,7 @@ from bukva.forms.values import broken_rule, value_of
 from bukva.messages import Message
 
 MIN_CONFIDENCE = 0.95  # the default, as for digits
+USUAL_OPTIONS = 4  # of one answer, on the forms that the network learnt from
 RIVAL = 1e-4  # the least chance at which another value is listed
 LIKELY = 0.2  # a spoilt or faint mark this likely to be meant is put forward as the doubtful value
 
@@ -45,9 +46,7 @@ class MarkedFields:
         counts = np.bincount([mark for each in boxes for mark in each.argmax(axis=1)], minlength=len(Mark))
         fills_boxes = bool(counts[Mark.INKED] + counts[Mark.FILLED] > max(2 * counts[Mark.TICKED], 1))
         return {
-            field.name: self._reading(
-                field, _options(each, fills_boxes or field.shape == "round" or bool(field.bubbles))
-            )
+            field.name: self._reading(field, _options(field, each, fills_boxes))
             for field, each in zip(fields, marks, strict=True)
         }
 
@@ -76,7 +75,12 @@ class _Options:
     doubt: str  # what is wrong with the worst of them
 
 
-def _options(marks: Floats, inked_chooses: bool) -> _Options:
+def _options(field: Field, marks: Floats, fills_boxes: bool) -> _Options:
+    if len(field.bubbles) > USUAL_OPTIONS:
+        # People slip once an answer, not once a bubble: in a long column each is less likely to be spoilt.
+        marks = marks * np.where(np.arange(len(Mark)) < Mark.STRAY, 1, USUAL_OPTIONS / len(field.bubbles))
+        marks /= marks.sum(axis=1, keepdims=True)
+    inked_chooses = fills_boxes or field.shape == "round" or bool(field.bubbles)
     choosing = [Mark.TICKED, Mark.FILLED, *[Mark.INKED] * inked_chooses]
     yes, no = marks[:, choosing].sum(axis=1), marks[:, Mark.EMPTY]
     chosen = yes > np.maximum(no, LIKELY)

@@ -45,7 +45,7 @@ def parse_list(path: Path, text: str, on_error: OnError, *, strings: bool) -> li
             unquoted = column == headed - 1 and '"' not in lines[line - 1]
             label = _rest_of(lines[line - 1], separator, column) if unquoted else None
         if name and names_a_picture(name) and label is not None and (label or strings):
-            listed.append((name.replace("\\", "/"), composed(label) if strings else label))
+            listed.append((name.replace("\\", "/"), " ".join(composed(label).split()) if strings else label))
         elif [cell.lower() for cell in cells] != heads:
             on_error(InputError(path, Message("datasets.bad_line", line=line)))
     return listed

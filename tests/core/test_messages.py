@@ -60,3 +60,14 @@ def test_joined_messages_are_each_translated():
     both = joined([Message("common.EISDIR"), Message("common.ENOSPC")])
     assert words(both, "ru") == "это папка; на диске нет места"
     assert joined([]) == ""
+
+
+def test_no_error_is_raised_in_words_of_its_own():
+    """Words that have no code would reach a Russian user in English."""
+    for place, call in calls(
+        "InputError", "UsageError", "TrainingError", "BukvaError", "BrokenRule", "NotFound", "Conflict", "say"
+    ):
+        said = call.args[1] if call.func.id == "InputError" and call.args[1:] else call.args[0]
+        parts = said.values if isinstance(said, ast.JoinedStr) else [said]
+        text = " ".join(str(part.value) for part in parts if isinstance(part, ast.Constant))
+        assert not re.search("[a-z]{3}", text.replace("bukva", "")), place

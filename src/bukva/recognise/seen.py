@@ -52,7 +52,9 @@ def see(lines: LineModel, regions: Sequence[Region], stretches: Sequence[float])
                 strip = np.ascontiguousarray(strip[:, : int(region.cells[count - 1, 1] / zoom) + across])
             borders = (region.cells[1:count, 0] + region.cells[: count - 1, 1]) / (2 * zoom * across)
             starts = np.append(0, borders + 0.25).astype(int).clip(0, (strip.shape[1] - 1) // across)
-        if strip.max() < _BARE and not inked_over.any():  # bare paper of any size is read as a short piece of it
+        if (
+            strip.max() < _BARE and not inked_over.any()
+        ):  # bare paper of any size is read as a short piece of it
             strip, starts = np.zeros((HEIGHT, _LEAST_STEPS * across), np.float32), starts[:1]
         begun.append((region, strip, zoom, starts))
         blots.append(inked_over)

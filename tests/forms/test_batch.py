@@ -14,10 +14,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import bukva
-from bukva.api.forms import export_batch
+from bukva.api.forms import export_batch, print_form
 from bukva.forms.batch import Batch, Conflict, Counts, NotFound
-from bukva.forms.batch.samples import reviewed_glyphs
+from bukva.forms.batch.samples import reviewed_fields
 from bukva.forms.values import BrokenRule
+from bukva.imaging.files import open_pages
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "batch-v1.db"
 
@@ -86,15 +87,31 @@ def test_a_batch_of_another_form_or_a_newer_release_is_refused(batch, questionna
         Batch(batch.path)
 
 
-def test_only_values_that_map_onto_the_cells_become_samples(batch):
+def test_reviewed_fields_are_there_to_learn_from(batch):
     first, second, _ = (batch.fields(form.id) for form in batch.forms())
     batch.accept(first[0].id, 0)
     batch.correct(first[1].id, "1.2.1990", 0)
     batch.correct(second[0].id, "БОРИСЛАВ", 0)
-    glyphs, labels = zip(*reviewed_glyphs(batch), strict=True)
-    assert "".join(labels) == "АННА01021990"
-    model = bukva.Model.bundled()
-    assert model.decide(model.score_ink(list(glyphs[:4])), "letters").labels == list("АННА")
+    learnt = list(reviewed_fields(batch))
+    assert [each.line.text for each in learnt] == ["АННА", "01021990", "БОРИСЛАВ"]
+    assert (learnt[1].cells, learnt[2].cells) == (list(range(8)), [])  # a longer name fits no cells
+
+
+def test_printed_copies_find_their_pages_in_a_shuffled_stack(tmp_path):
+    (form := tmp_path / "two.toml").write_text(
+        """page = [148, 105]
+        field = [
+            { name = "a", type = "digits", at = [20, 48], cells = 6 },
+            { name = "b", type = "digits", at = [20, 58], cells = 6, page = 2 },
+        ]"""
+    )
+    print_form(form, tmp_path / "blanks.pdf", copies=2)
+    pages = [page.grey for page in open_pages(tmp_path / "blanks.pdf")]
+    records = list(bukva.read_forms(form, [pages[index] for index in (0, 3, 2, 1)], jobs=1))
+    assert [(each.status, *(place.file for place in each.pages)) for each in records] == [
+        ("ok", "<image 1>", "<image 4>"),
+        ("ok", "<image 3>", "<image 2>"),
+    ]
 
 
 def test_tables_keep_text_as_text(card, cards, tmp_path, monkeypatch):

@@ -24,15 +24,18 @@ def closed_cells(walls: Walls, holes: Floats) -> Floats:
     """(n, 4) cells. A size that several holes share is looked for everywhere, since writing spoils holes."""
     aspects = holes[:, 2] / holes[:, 3]
     holes = holes[(aspects > ASPECTS[0]) & (aspects < ASPECTS[1]) & (holes[:, 3] < TALLEST)]
-    cells = np.zeros((0, 4))
+    cells, sizes = np.zeros((0, 4)), []
+    floors, sides = closed(walls.inked, 1, 5), grown(closed(walls.inked, 5, 1), 1, 5)
     for seeds in common_sizes(holes):
         seeds = seeds[~overlapping(seeds, cells)]
         if in_company(seeds, reach=4).any():
             size = np.median(seeds[:, 2:], axis=0)
-            inked = _walled(closed(walls.inked, 1, 5), grown(closed(walls.inked, 5, 1), 1, 5), *size)
-            more = walls.real(best_places(_walled(walls.level, walls.upright, *size), *size))
-            own = continued(apart(np.vstack([continued(seeds, inked), more])), inked)
-            cells = np.vstack([cells, own[~overlapping(own, cells)]])
+            sizes.append((size, inked := _walled(floors, sides, *size)))
+            cells = np.vstack([cells, (own := continued(seeds, inked))[~overlapping(own, cells)]])
+    for size, inked in sizes:  # only now, or one size would take the cells of another that is near it
+        own = walls.real(best_places(_walled(walls.level, walls.upright, *size), *size))
+        if len(own := apart(own[~overlapping(own, cells)])):
+            cells = np.vstack([cells, (own := continued(own, inked))[~overlapping(own, cells)]])
     return cells
 
 

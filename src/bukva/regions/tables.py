@@ -62,7 +62,9 @@ def ruled_table(walls: Walls, holes: Floats) -> RuledTable | None:
         level = _real(level, _seen(walls.level, level, upright))
     level = _without_strikes(level)
     floors = _seen(walls.level, level, upright)[1:-1] > PRESENT
-    sides = _seen(walls.upright.T, upright, level)[1:-1].T > PRESENT
+    # Writing that runs over a faint rule hides it, but writing alone never spans a whole row.
+    inked = _seen(walls.inked.T, upright, level) > WHOLE
+    sides = ((_seen(walls.upright.T, upright, level) > PRESENT) | inked)[1:-1].T
     if floors.size + sides.size == 0 or floors.sum() + sides.sum() < ORDERLY * (floors.size + sides.size):
         return None
     places = _merged(floors, sides)

@@ -1,15 +1,13 @@
-"""The places that people mark: tick boxes, bubbles, and words to underline."""
+"""The places that people mark: tick boxes and bubbles."""
 
-import re
-from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
-from bukva.forms.detect.places import Look, Place, bounds_of, window
-from bukva.forms.detect.printed import INKED, Phrase, Print, text_of
-from bukva.forms.detect.vocabulary import UNDERLINE, as_printed
+from bukva.forms.detect.places import Look, Place, bounds_of
+from bukva.forms.detect.printed import Print, text_of
+from bukva.forms.detect.vocabulary import as_printed
 from bukva.forms.straight_page import FINE
 from bukva.recognise.tables import LineReader
 from bukva.regions.cells import in_rows
@@ -19,8 +17,6 @@ UNEVEN = 1.13  # of a row's usual step; a longer one with no words in it parts t
 LIST_STEP = 14  # mm between the boxes of an upright list, at most
 _SEQUENCES = ("ABCDEFGHIJKLM", "АБВГДЕЖЗИКЛМН", "123456789", "0123456789", "1234567890")
 _TWINS = str.maketrans("АВСЕНКМОO", "ABCEHKM00")
-_PAIRS = re.compile(r"\b(ДА ?[/!] ?НЕТ|МУЖ\w*\.? ?[/!] ?ЖЕН)")
-_SLASH = re.compile(r"!(?= ?\w)|(?<=[^\W\d] )[17I](?= [^\W\d])")  # as it is misread between words
 
 
 def marked_places(look: Look, marks: Floats, ink: Bytes, words: Print, read: LineReader) -> list[Place]:
@@ -111,7 +107,7 @@ def _lists(look: Look, marks: list[Floats], words: Print) -> list[Place]:
     for place in places:
         place.type = "choice" if len(place.boxes) > 1 else "checkbox"
         place.label, place.options = (
-            (place.label, _distinct(place.options)) if len(place.boxes) > 1 else (place.options[0], [])
+            (place.label, distinct(place.options)) if len(place.boxes) > 1 else (place.options[0], [])
         )
     return places
 
@@ -160,7 +156,7 @@ def _block(look: Look, grid: Floats, ink: Bytes, words: Print, read: LineReader)
                 look,
                 row,
                 label,
-                options=_sequence(names) or _distinct(names),
+                options=_sequence(names) or distinct(names),
                 type="choice",
             )
         )
@@ -193,70 +189,10 @@ def _sequence(names: list[str]) -> list[str]:
     )
 
 
-def _distinct(names: list[str]) -> list[str]:
+def distinct(names: list[str]) -> list[str]:
     """Options as the table will show them. One that could not be read, or comes twice, has its number."""
     shown = [name if len(name) < 2 else as_printed(name).lower().strip(" ,;.") for name in names]
     return [
         name if name and shown.count(name) == 1 else f"{name} {at + 1}".strip()
         for at, name in enumerate(shown)
     ]
-
-
-def word_places(words: Print, ink: Bytes) -> list[Place]:
-    """Choices among printed words: before or after a request to underline one, or "да / нет"."""
-    lines: dict[Phrase, list[Phrase]] = defaultdict(list)
-    for phrase in sorted(words.phrases, key=lambda one: one.left):
-        first = next(
-            (
-                key
-                for key, line in lines.items()
-                if abs(key.middle - phrase.middle) < 1.5 and phrase.left - line[-1].right < 15
-            ),
-            phrase,
-        )
-        lines[first] += [phrase] if phrase.text else []
-        if not lines[first]:
-            del lines[first]
-    asking = [line for line in lines.values() if UNDERLINE.search(text_of(line))]
-    places = []
-    for line in lines.values():
-        asked = any(abs(line[0].middle - other[0].middle) < 8 for other in asking)
-        if (asked or _PAIRS.search(text_of(line))) and (place := _word_place(line, ink)):
-            place.label = place.label or text_of(words.above(place.bounds, 6))
-            places.append(place)
-    return places
-
-
-def _word_place(line: list[Phrase], ink: Bytes) -> Place | None:
-    text = _SLASH.sub("/", text_of(line))
-    characters = [one for phrase in line for one in phrase.characters]
-    hidden = re.sub(
-        r"\([^:]*?(\)|$)|\S?(\w*УЖНОЕ )?(ПОД\w+РК|ОБВЕ[СД])\S*", lambda hint: ":".rjust(len(hint[0])), text
-    )
-    found = re.search(r"(?:(?<=[:?])[^:?/,;]+|\w+\.? ?)(?:(?:[/;,]|\bИЛИ\b)[^:?/,;]*\w)+", hidden)
-    if not found or len(characters) != len(text.replace(" ", "")):
-        return None
-    middles = np.array([one.box[0] + one.box[2] / 2 for one in characters]) / FINE
-    top, bottom = min(one.top for one in line), max(one.bottom for one in line)
-    inked = (
-        np.flatnonzero(
-            (ink[window(np.array([0, top, 1000, bottom - 0.25 * (bottom - top)]))] > INKED).any(axis=0)
-        )
-        / FINE
-    )
-    edges = np.concatenate([[middles[0] - 3], (middles[1:] + middles[:-1]) / 2, [middles[-1] + 3]])
-    boxes, names = [], []
-    for option in re.finditer(r"\w(?:(?! ИЛИ )[^/,;])*(?<=\w)", found[0].replace(" ИЛИ ", "  /  ")):
-        first, last = (len(text[: found.start() + at].replace(" ", "")) for at in option.span())
-        own = inked[
-            (inked > max(edges[first], middles[first] - 2))
-            & (inked < min(edges[last], middles[last - 1] + 2))
-        ]
-        if len(own):
-            boxes.append((own[0] - 0.5, top - 0.3, own[-1] - own[0] + 1, bottom - top + 0.6))
-            names.append(option[0])
-    return (
-        Place("word", np.array(boxes), text[: found.start()], options=_distinct(names), type="choice")
-        if len(names) > 1
-        else None
-    )

@@ -108,8 +108,9 @@ def _levelled(grey: Bytes) -> Bytes:
     level = (level - level.mean(axis=0)) * np.sqrt(grey.size / cv2.contourArea(level)) + corners.mean(axis=0)
     matrix = cv2.getPerspectiveTransform(corners, level.astype(np.float32))
     flat = cv2.warpPerspective(grey, matrix, grey.shape[::-1], None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
-    return max(
-        grey, np.asarray(flat, np.uint8), key=_levelness
+    flat = np.asarray(flat, np.uint8)
+    return (
+        flat if _levelness(flat) > 1.03 * _levelness(grey) else grey
     )  # a page that was never on paper is level as it is
 
 
@@ -151,11 +152,12 @@ def ink_of(grey: Bytes) -> Bytes:
 
 
 def _common_ink(copies: list[Bytes]) -> Bytes:
-    """The first copy's ink, less what another copy lacks; of many, less what two lack, as one may be faulty."""
+    """The first copy's ink, patched from the others wherever it has what they lack."""
     ink, *others = map(ink_of, copies)
     if not others:
         return ink
-    near = np.sort([grown(other, 2 * MISFIT * FINE, 2 * MISFIT * FINE) for other in others], axis=0)
-    least = near[len(others) // 4]
-    written = grown((ink > 5 * least.astype(np.float32) + 20).view(np.uint8), 5, 5)
-    return np.where(written, np.minimum(ink, least), ink)
+    reach, rank = 2 * MISFIT * FINE, len(others) // 4  # of many, the palest may be faulty
+    near = np.sort([grown(other, reach, reach) for other in others], axis=0)[rank]
+    written = grown((ink > 4 * near.astype(np.int16) + 30).view(np.uint8), 1.5 * reach, 1.5 * reach)
+    patch = np.minimum(np.sort(others, axis=0)[len(others) // 3], grown(ink, reach / 2, reach / 2))
+    return np.where(written, patch, ink)

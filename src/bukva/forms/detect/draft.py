@@ -7,22 +7,25 @@ from PIL import Image, ImageDraw, ImageFont
 
 from bukva.arrays import Bytes
 from bukva.forms.blank_answers import rub_out_answers
-from bukva.forms.detect.choices import marked_places, word_places
+from bukva.forms.detect.choices import marked_places
 from bukva.forms.detect.copies import FormPage, ink_of
 from bukva.forms.detect.entries import Entry, page_entries
 from bukva.forms.detect.kinds import held_values, settle_types
 from bukva.forms.detect.naming import labelled_series, name_places
 from bukva.forms.detect.places import Place, bounds_of, inside, window
-from bukva.forms.detect.printed import Print, text_of
-from bukva.forms.detect.shapes import Shapes
+from bukva.forms.detect.printed import INKED, Print, text_of
+from bukva.forms.detect.shapes import WALL, Shapes
 from bukva.forms.detect.vocabulary import NUMERIC_ANSWERS, as_printed
+from bukva.forms.detect.words import word_places
 from bukva.forms.detect.written import written_places
 from bukva.forms.straight_page import FINE
 from bukva.forms.template import Field, Template
+from bukva.imaging.blobs import Blobs, grown
 from bukva.recognise.tables import LineReader
 from bukva.regions.bubbles import FILLED
 from bukva.resources import FONT
 
+DOT = 0.9  # mm; a longer blob among the dots of a border is none of them
 QUIET_ZONE = 2  # mm around a barcode
 NARROWEST_UNNAMED = 25  # mm; a narrower box that no word names is an ornament
 _COLOURS = ((0, 90, 200), (200, 60, 0), (0, 130, 60))
@@ -95,13 +98,13 @@ def _series_on(page: FormPage, read: LineReader) -> tuple[list[list[Place]], Pri
 
 
 def _is_ornament(stack: list[Place], ink: Bytes, bubble: float) -> bool:
-    """A small box with no label, or a sample of marking: filled bubbles smaller than the questions' own."""
+    """A small box with no label, or a sample of marking: beside numbered bubbles, a lone one or smaller filled ones."""
     first = stack[0]
     if first.look == "round":
         filled = any(
             ink[window(bounds_of(box), 0.5)].mean() > FILLED for place in stack for box in place.boxes
         )
-        return first.boxes[0, 3] < 0.9 * bubble and (filled or len(first.boxes) == 1)
+        return bool(bubble) and (len(first.boxes) == 1 or (filled and first.boxes[0, 3] < 0.9 * bubble))
     return (
         first.look in ("box", "cells")
         and len(stack) == len(first.boxes) == 1
@@ -129,6 +132,14 @@ def blank_picture(page: FormPage, fields: list[Field]) -> Image.Image:
     """The page without anything that was written in its fields."""
     ink = page.ink.copy()
     rub_out_answers(ink, [(field, np.array(field.cells) * FINE) for field in fields])
+    for field in fields:  # on a dotted border, what is left of a stroke would show
+        if field.is_written and not field.free:
+            part = ink[window(np.array(field.bounds), -WALL)]
+            blobs = Blobs.of(part > INKED)
+            if (lengths := blobs.boxes[:, 2:].max(axis=1)).size > 8 * len(field.cells) and np.median(
+                lengths
+            ) < DOT * FINE / 2:
+                part *= 1 - grown(blobs.mask_of(lengths > DOT * FINE), 3, 3)
     return Image.fromarray(~ink)
 
 

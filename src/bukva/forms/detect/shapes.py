@@ -68,7 +68,9 @@ class Shapes:
         small = rest[:, 2:].max(axis=1) < LARGEST_TICK
         square = small & (np.abs(np.log(rest[:, 2] / rest[:, 3])) < 0.2)
         crowding = _sides(rest, ink, 0.9).mean(axis=1) / (np.sort(_sides(rest, ink, 0))[:, 1] + 1)
-        false = (small & inside(rest, cells)) | ((rest[:, 3] < LOW_BOX) & (crowding > 0.55))
+        false = (small & (inside(rest, cells) | (crowding > 0.3) & (rest[:, 2] < rest[:, 3]))) | (
+            (rest[:, 3] < LOW_BOX) & (crowding > 0.55)
+        )
         ticks = standing_apart(rest[square & (crowding < 0.3)] * FINE, inked, FINE) / FINE
         lines = found.underlines / SCALE
         lines = lines[[_is_underline(line, ink) for line in lines]]
@@ -99,14 +101,21 @@ def _runs(row: Floats) -> list[Floats]:
 def _is_lettering(run: Floats, ink: Bytes) -> bool:
     """Whether cells are only gaps in print: too small, too dark, or walled here and there by bold strokes."""
     size, within = np.median(run[:, 2:], axis=0), ink[window(bounds_of(run), 1)]
-    if (size < SMALLEST_CELL).any() or (within > INKED).mean() > 0.8 * SOLID:
+    if (size < SMALLEST_CELL).any() or (within > INKED).mean() > SOLID:
         return True
     if size[1] < LOW_BOX and np.median(within, axis=1).max() > INKED / 2:  # between two rows, on a rule
         return True
+    if size[1] > LARGEST_TICK or any((ink[window(bounds_of(box), 0.3)] > INKED).mean() < 0.04 for box in run):
+        return False
     sides = _sides(run, ink, 0)
-    uneven = (sides.max(axis=1) > 1.7 * INKED) & (sides.min(axis=1) < 0.6 * sides.max(axis=1))
-    full = all((ink[window(bounds_of(box), 0.3)] > INKED).mean() > 0.04 for box in run)
-    return bool(full and size[1] < LARGEST_TICK and uneven.mean() > 0.5)
+    uneven = (sides.max(axis=1) > 1.7 * INKED) & (np.ptp(sides, axis=1) > 0.15 * sides.max(axis=1))
+    # Its upright walls are as bold as its letters, or more letters touch its ends.
+    left, top, right, bottom = bounds_of(run)
+    bold = [
+        (ink[window(np.array([x - 0.5, top, x + 0.5, bottom]))] > INKED).mean() > 0.45 for x in run[1:, 0]
+    ]
+    touched = _sides(np.array([[left, top, right - left, bottom - top]]), ink, 1)[0, 2:].max() > INKED / 3
+    return bool(uneven.mean() > 0.5 and (touched or np.mean(bold) > 0.5))
 
 
 def _sides(boxes: Floats, ink: Bytes, outside: float) -> Floats:

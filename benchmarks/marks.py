@@ -59,8 +59,12 @@ def measure_marks(scraps: int) -> Iterator[Row]:
     right = (truths < Mark.STRAY) & (values == (truths != Mark.EMPTY))
     for name, kinds in GROUPS.items():
         these = np.isin(deeds, kinds)
-        wrong = f"{np.mean(~right[these] & ~doubtful[these]):.2%} sure and wrong"
-        yield Row(f"{these.sum()} {name}", f"{doubtful[these].mean():.1%} doubtful, {wrong}")
+        wrong = ~right[these] & ~doubtful[these]
+        chosen, missed = (np.mean(wrong & (values[these] == value)) for value in (True, False))
+        figures = (
+            f"{doubtful[these].mean():.1%} doubtful; sure and wrong: {chosen:.1%} chosen, {missed:.1%} empty"
+        )
+        yield Row(f"{these.sum()} {name}", figures)
     for low, high in ((0.5, 0.9), (0.9, 0.99), (0.99, 1)):
         these = (confidences > low) & (confidences <= high)
         figures = f"mean {confidences[these].mean():.2%}, right {right[these].mean():.2%}"
@@ -80,7 +84,7 @@ def measure_codes(copies: int) -> Iterator[Row]:
         )
 
 
-def measure(scraps: int = 1500, copies: int = 15) -> Iterator[Row]:
+def measure(scraps: int = 700, copies: int = 15) -> Iterator[Row]:
     yield from measure_marks(scraps)
     yield from measure_codes(copies)
 

@@ -55,7 +55,7 @@ def room_for_code(blank: Bytes, template: Template, page: int) -> Rectangle:
     printed = (
         (darkness_on(small, paper_level(small, 4 * 30)) > 40).reshape(height, 4, width, 4).any(axis=(1, 3))
     )
-    taken = cv2.dilate(printed.view(np.uint8), np.ones((2 * FROM_PRINT + 1,) * 2, np.uint8))
+    taken = cv2.dilate(np.asarray(printed, np.uint8), np.ones((2 * FROM_PRINT + 1,) * 2, np.uint8))
     for field in template.on_page(page):
         left, top, right, bottom = (round(edge) for edge in field.bounds)
         cv2.rectangle(

@@ -106,7 +106,7 @@ def _planes(darkness: Floats, blank: Floats) -> tuple[Floats, float]:
     printed = cv2.GaussianBlur(blank, (3, 3), 0.7)
     _, _, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(darkness, printed, cv2.TM_CCORR))
     darkness = darkness[y : y + blank.shape[0], x : x + blank.shape[1]]
-    gain = float(np.vdot(darkness, printed) / max(np.vdot(printed, printed), 1e-3))
+    gain = float(np.vdot(darkness, printed)) / max(float(np.vdot(printed, printed)), 1e-3)
     expected = printed * min(max(gain, 0.3), 1.5)  # the print as dark as this scan shows it
     change = darkness - expected
     # A stroke shows clear of the print, even if that is a little off; a fill shows through it, on average.

@@ -157,7 +157,8 @@ def refine(
     same_print = (~of_cells).sum() >= 12 and found[~of_cells].mean() >= SAME_PRINT
     score = max(float(np.mean(shares or found)), SURE * same_print)
     placement = Placement(matrix, score, bool(same_print), centres[found], weights)
-    near &= likeness > np.where(of_cells, LIKE_PRINT, CLEAR)
+    # A far corner with little print may be well off the plane of the rest.
+    near = (near & of_cells & (likeness > LIKE_PRINT)) | (~of_cells & (likeness > CLEAR))
     if near.sum() < len(near) / 3 or np.quantile(np.abs(residuals[near]).max(axis=1), 0.8) < FLAT:
         return placement
     places, residuals = centres[near], residuals[near]
@@ -165,7 +166,7 @@ def refine(
         shifts, likeness = _find(anchors, anchors.spare, ink)
         centres = (anchors.spare[:, :2] + anchors.spare[:, 2:] / 2).astype(np.float32)
         more = mapped(centres + shifts, np.linalg.inv(correction)) - centres
-        near = (likeness > CLEAR) & (np.abs(more).max(axis=1) < 2 * COARSE)
+        near = likeness > CLEAR
         places, residuals = np.vstack([places, centres[near]]), np.vstack([residuals, more[near]])
     places, weights = _curl_through(places, residuals)
     return replace(placement, places=places, weights=weights, bends=len(BENDS))

@@ -17,7 +17,7 @@ from bukva.forms.frame import form_ink as form_ink
 from bukva.forms.printed_words import PrintedWords, study_words
 from bukva.forms.rough_placement import BLANK_MARKS, Landmarks
 from bukva.forms.search import Sought
-from bukva.forms.straight_page import FINE as FINE
+from bukva.forms.straight_page import FINE
 from bukva.forms.template import Field, Template
 from bukva.imaging.files import open_pages
 from bukva.imaging.ink import page_ink, shrink

@@ -112,6 +112,10 @@ def study_words(ink: Bytes, fields: Sequence[tuple[Field, Floats]], was_filled: 
     enough = np.array([np.count_nonzero(part > 50) > 2 * len(part) for part in parts], bool)
     # Scanners and cameras differ too much in what they make of white letters on black.
     enough &= np.array([inked[y : y + h, x : x + w].mean() < 0.6 * 255 for x, y, w, h in pieces], bool)
+    # What is left of letters that were partly taken for a rule or a box has their ink above or below it.
+    enough &= np.array(
+        [inked[y : y + h : h - 1, x : x + w].mean() < 0.15 * 255 for x, y, w, h in pieces], bool
+    )
     if was_filled:
         enough &= np.array([not _stands_on_rule(inked, *piece) for piece in pieces], bool)
     is_pale = np.array([part.max() < BLACK for part in parts], bool)[enough]

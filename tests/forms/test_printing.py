@@ -68,6 +68,12 @@ def test_a_code_from_the_back_of_the_sheet_is_not_this_page_s():
     assert copy_code(straight(cv2.subtract(blank, ~copy[:, ::-1] // 4), blank, template)) == ""
 
 
+def test_the_desk_around_a_sheet_does_not_hide_its_code():
+    template = load_template(FIXTURES / "form-v1-marks.toml")
+    blank, copy = (load_page(blank_pdf(template, copies)).grey for copies in (None, 1))
+    assert copy_code(straight(np.pad(copy[80:-80, 80:-80], 80, constant_values=30), blank, template))
+
+
 def test_an_existing_blank_gets_its_code_on_bare_paper():
     template = load_template(EXAMPLES / "exam.toml")
     blank, copy = load_page(template.background[0]).grey, load_page(blank_pdf(template, 1)).grey

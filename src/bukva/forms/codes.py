@@ -77,6 +77,8 @@ def copy_code(page: StraightPage) -> str:
     # Only a dark patch that the blank lacks is decoded, so a page with no code costs a millisecond.
     grey, printed = (shrink(picture[::4, ::4].copy(), FINE // 4) for picture in (page.grey, page.blank_ink))
     added = cv2.subtract(darkness_on(grey, paper_level(grey, SIDES[0] + 6)), printed)  # a pixel a mm
+    edge = FROM_EDGE  # no code lies there, but the desk may show
+    added[:edge] = added[-edge:] = added[:, :edge] = added[:, -edge:] = 0
     inked = cv2.blur(added, (SIDES[-1], SIDES[-1]))
     for _ in range(_TRIES):
         _, most, _, (x, y) = cv2.minMaxLoc(inked)

@@ -15,7 +15,6 @@ from bukva.model.pooling import pooling
 
 LABELS = tuple(LETTERS + DIGITS + MARKS + LATIN)
 OUTPUTS = (*LABELS, NOISE, *map(small_form, "гитd"))
-needs_latin = pytest.mark.skipif("F" not in Model.bundled().labels, reason="the bundled model has no Latin")
 
 
 def chosen(alphabet, labels=LABELS):
@@ -81,7 +80,6 @@ def test_latin_casts_doubt_on_a_digit_only_where_it_is_asked_for():
     assert [read(either, one) for one in (None, "digits", ["latin", "digits"])] == ["5", "5", "S?"]
 
 
-@needs_latin
 @pytest.mark.parametrize(
     ("written", "alphabet"), [(LETTERS.lower(), "letters"), (LATIN, "latin"), (LATIN.lower(), "latin")]
 )

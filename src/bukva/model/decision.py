@@ -6,8 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from bukva.arrays import Flags, Floats, Ints
-from bukva.model.pooling import Pooling as Pooling
-from bukva.model.pooling import pooling as pooling
 from bukva.results import Alternative, Box, Character, Reading
 
 _MOST_ALTERNATIVES = 3

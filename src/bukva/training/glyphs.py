@@ -21,7 +21,6 @@ from bukva.training.teaching import NetworkTeacher, PolynomialTeacher
 
 # Samples shown, samples to show, the latest checkpoint.
 OnProgress = Callable[[int, int, Checkpoint | None], None]
-Progress = OnProgress
 
 _REJOIN = 0.8  # of the schedule; here the confidence is fitted, and the samples set aside join the rest
 _CHECKPOINTS = 25

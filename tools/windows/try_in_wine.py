@@ -4,10 +4,13 @@ import io
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT
 
 import httpx
 import openpyxl
@@ -33,10 +36,20 @@ def prepare_wine(folder: Path) -> None:
         WINEDEBUG="-all",
         WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml,winemenubuilder.exe=",
     )
-    subprocess.run(["wine", "winecfg", "-v", "win10"], check=True, stderr=subprocess.DEVNULL)
+    subprocess.run(["wine", "winecfg", "-v", "win10"], check=True, stderr=DEVNULL)
     (folder / "random.def").write_text(RANDOM_LIBRARY)
     library = folder / "wine/drive_c/windows/system32/bcryptprimitives.dll"
     subprocess.run(["x86_64-w64-mingw32-gcc", "-shared", folder / "random.def", "-o", library], check=True)
+
+
+def launch(program: Path, *arguments: str) -> subprocess.Popen:
+    """Start the launcher in its own folder, as a double click does. Python under Wine needs pipes for output."""
+    command = ["wine", "cmd", "/c", "bukva.cmd", *arguments]
+    process = subprocess.Popen(
+        command, cwd=program, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, errors="replace"
+    )
+    threading.Thread(target=sys.stdout.writelines, args=[process.stdout], daemon=True).start()
+    return process
 
 
 def wait_for(step: str, is_done: Callable[[], object]) -> None:
@@ -89,8 +102,7 @@ def use_the_command_line(program: Path) -> None:
     shutil.copy(ROOT / "examples" / "letter.png", program / "скан[1].png")
     shutil.copy(ROOT / "examples" / "note.jpg", program / "скан1.png")
     for _ in range(2):
-        command = ["wine", "cmd", "/c", "bukva.cmd", "read", "скан[1].png", "-o", "итог.txt"]
-        subprocess.run(command, cwd=program, check=True, stdin=subprocess.DEVNULL)
+        expect(launch(program, "read", "скан[1].png", "-o", "итог.txt").wait() == 0, "`read` has failed")
     texts = [file.read_text("utf-8").strip() for file in program.glob("итог*")]
     expect(list(map(len, texts)) == [1], f"one file with one letter was expected, not {texts}")
     print(f"the command line reads {texts[0]}")
@@ -102,11 +114,12 @@ def main() -> None:
         prepare_wine(folder)
         program = folder / "wine/drive_c/Мои программы (новые)/bukva"
         shutil.unpack_archive(ZIP, program.parent)
-        launch = ["wine", "cmd", "/c", r"bukva\bukva.cmd"]
-        server = subprocess.Popen(launch, cwd=program.parent, stdin=subprocess.DEVNULL)
+        server = launch(program)
         try:
-            wait_for("the browser opens", lambda: (folder / "address").exists() or server.poll() is not None)
-            expect((folder / "address").exists(), "the launcher has ended")
+            wait_for(
+                "the launcher has acted", lambda: (folder / "address").exists() or server.poll() is not None
+            )
+            expect((folder / "address").exists(), "the launcher has ended, and no browser has opened")
             use_the_page((folder / "address").read_text())
             use_the_command_line(program)
         finally:

@@ -116,7 +116,11 @@ def simulator(train: Path, keep: Keep = lambda dataset: dataset, real_only: bool
             borrowed(latin | upturned, {"ь": "b", "ш": "m"}) | borrowed(digits, {"з": "3", "З": "3"}), 12
         )
     shapes.add(pen_shapes(500), 44 * made)
-    shapes.add(_southern_digits(), 7 * made)
+    shapes.add(_southern_digits(), 8 * made)
+    shapes.add(
+        {"1": [segments_of([np.array([[lean, 0], [0, 10]])]) for lean in np.linspace(-0.8, 1.2, 20)]},
+        14 * made,
+    )
     pen_like, printed = typefaces(fonts.pen_like_fonts()), typefaces(fonts.printed_fonts())
     shapes.add(from_fonts(pen_like, LETTERS + DIGITS + ascii_uppercase), 6 * made)
     shapes.add(from_fonts(pen_like, SMALL + ascii_lowercase + SIGNS[3:-1]), 16 * made)

@@ -20,6 +20,7 @@ from bukva.imaging.strip import HEIGHT
 
 _PRINTED = 0.14  # share of the lines
 _BLANK = 0.04
+_NOT_IN_CELLS = str.maketrans("", "", "!?;«»*")
 
 
 class Line(NamedTuple):
@@ -60,7 +61,8 @@ class Simulator:
         face = rng.choice(self.typefaces) if rng.random() < _PRINTED else None
         short_number = len(text) < 8 and _is_number(text)
         place = rng.choices(
-            [self._in_cells, self._in_box, self._on_line], [27, 47, 26] if short_number else [33, 10, 57]
+            [self._in_cells, self._in_box, self._on_line],
+            [26, 52, 22] if short_number else [52, 10, 38] if text.isdigit() else [30, 9, 61],
         )
         setting = place[0](text, face, rng)
         fax = rng.random() < 0.12 and setting.size > 16
@@ -82,7 +84,9 @@ class Simulator:
         )
         rules = min(rng.choice([rng.uniform(0.1, 1.0), ink * rng.uniform(0.2, 1.3)]), 3 * ink * body, 0.95)
         light = (1 - ink * written) * (1 - rules * ruled) * (1 - self._background(shape, ink * body, rng))
-        detail = setting.size * (1 if _is_number(text) else 0.8 if text.isupper() else 0.6)
+        detail = (max(setting.size, 17) if _is_number(text) else setting.size) * (
+            1 if _is_number(text) else 0.8 if text.isupper() else 0.6
+        )
         grey = (
             paper.faxed(1 - light, ink * body, rng)
             if fax
@@ -101,8 +105,8 @@ class Simulator:
     def _in_cells(self, text: str, face: Typeface | None, rng: Random) -> _Setting:
         high = rng.uniform(27, 34) if rng.random() < 0.85 else rng.uniform(34, 40)
         top = (HEIGHT - high) * rng.uniform(0.25, 0.65)
-        pitch, size = high * rng.uniform(0.62, 1.15), high * rng.triangular(0.4, 1.0, 0.68)
-        writing = self._write(text[:9].strip(), face, rng, pitch * BASE / size)
+        pitch, size = high * rng.uniform(0.62, 1.15), high * rng.triangular(0.34, 1.0, 0.62)
+        writing = self._write(text.translate(_NOT_IN_CELLS)[:9].strip(), face, rng, pitch * BASE / size)
         before, gap = rng.choice([0] * 9 + [1]), rng.choice([0, 0, rng.uniform(0.06, 0.2) * pitch])
         count = (
             before
@@ -132,7 +136,7 @@ class Simulator:
     def _in_box(self, text: str, face: Typeface | None, rng: Random) -> _Setting:
         writing, size = (
             self._write(text, face, rng),
-            rng.triangular(12, 32, 20) if _is_number(text) else rng.triangular(15, 30, 22),
+            rng.triangular(10, 32, 15) if _is_number(text) else rng.triangular(15, 30, 22),
         )
         length = writing.width * size / BASE
         room = rng.uniform(0, 24) + max(0, rng.uniform(30, 75) - length)

@@ -20,14 +20,14 @@ class Texts:
 
     def any(self, rng: Random) -> str:
         kinds: dict[Callable[[Random], str], float] = {
-            _number: 27,
+            _number: 34,
             _digits: 7,
             _date_or_phone: 4,
-            _sum: 3.5,
-            self._russian: 29,
+            _sum: 4.5,
+            self._russian: 25,
             self._name: 11,
             self._address: 7,
-            self._english: 9,
+            self._english: 7,
             self._email: 1.5,
         }
         return rng.choices(list(kinds), list(kinds.values()))[0](rng)
@@ -81,9 +81,9 @@ def _word(rng: Random, words: Sequence[str], letters: str) -> str:
 
 def _phrase(rng: Random, words: Sequence[str], letters: str) -> str:
     parts: list[str] = []
-    length, small = rng.randint(2, 10), rng.random() < 0.45
+    length, small = rng.randint(2, 13), rng.random() < 0.42
     while sum(map(len, parts)) < length:
-        word = _word(rng, words, letters)[: rng.choice([1, 2, 4, 9, 9, 9, 9])]
+        word = _word(rng, words, letters)[: rng.choice([1, 1, 2, 3, 4, 6, 9, 9, 9])]
         word = word if not small else word.capitalize() if rng.random() < 0.3 else word.lower()
         if rng.random() < 0.27:
             marked = [
@@ -101,6 +101,8 @@ def _phrase(rng: Random, words: Sequence[str], letters: str) -> str:
                 '"{}"',
                 "«{}»",
                 "({})",
+                "({}),",
+                "{} /",
             ]
             word = rng.choice([*marked, "{}-" + word[::-1][:3], '{}",', "{}...", '"{}']).format(word)
         parts.append(word)
@@ -141,5 +143,8 @@ def _date_or_phone(rng: Random) -> str:
 
 
 def _sum(rng: Random) -> str:
-    parts = [_random(rng, DIGITS, 1, 2) + rng.choice(SIGNS + "//++==()%") for _ in range(rng.randint(1, 4))]
+    parts = [
+        _random(rng, DIGITS, 1, 2) + rng.choice(SIGNS + "////++==(())%%" + RAISED_POINT)
+        for _ in range(rng.randint(1, 4))
+    ]
     return rng.choice(["", "", " "]).join(parts) if rng.random() < 0.9 else rng.choice("--+?")

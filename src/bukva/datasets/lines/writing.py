@@ -42,20 +42,23 @@ class Hand:
         self.unruly = rng.uniform(0.2, 0.9) if rng.random() < 0.85 else rng.uniform(0.9, 1.4)
         self.slant = rng.gauss(0.08, 0.14) if rng.random() < 0.75 else rng.uniform(0.1, 0.6)
         self.slant *= 0.6 if pitch else 1
-        self.breadth = rng.lognormvariate(0.06, 0.24) if figures else rng.lognormvariate(-0.07, 0.17)
+        self.breadth = rng.lognormvariate(-0.04, 0.27) if figures else rng.lognormvariate(-0.07, 0.17)
         self.pen = min(
-            rng.lognormvariate(-0.92 if figures else -1.0, 0.33), 0.85 if figures else 0.7
+            rng.lognormvariate(-0.9 if figures else -1.0, 0.36), 1.0 if figures else 0.75
         )  # its radius
         self.waist = rng.uniform(1.5, 5.2)
         self.gap = rng.choice(
             [rng.uniform(-0.5 if figures else 0, 1.5), rng.uniform(0.8, 2.8), rng.uniform(1.0, 4.0)]
         )
-        self.space = rng.uniform(2.0, 5.5) + 0.6 * max(self.gap, 0)
+        self.space = rng.triangular(1.3, 6.5, 2.8) + 0.6 * max(self.gap, 0)
         self.joins = rng.choice([0, 0, 0.4, 0.9])  # share of small letters joined to the next
         self.hooks = rng.choice([0, 0.3, 0.8])  # share of the others that end in the start of a join
         self.enlarges = rng.random() < (0.4 if pitch else 0.05)  # writes small letters as tall as capitals
         self.lapses = rng.choice([0, 0, 0, 0.25])  # share of capitals that have a small letter's shape
         self.zeros = 1.0 if rng.random() < 0.7 else rng.uniform(0.55, 0.9)  # their size
+        self.haste = (
+            rng.uniform(0, 0.07) if figures and not pitch and rng.random() < 0.25 else 0.0
+        )  # shrinking
         self.drift = rng.gauss(0, 0.06) * pitch  # from the middle of each cell
         self.mistakes = rng.choice([0.0] * (6 if pitch else 16) + [0.25])
 
@@ -74,7 +77,7 @@ class Hand:
                 )
                 x, cell, before = x + space, cell + wide, ""
                 continue
-            shape, bounds = self._glyph(character)
+            shape, bounds = self._glyph(character, 1 - self.haste * min(index, 5))
             width = bounds[2] - bounds[0]
             if not pitch:
                 left = x + (
@@ -103,7 +106,7 @@ class Hand:
                 character = CANCELLED
             elif rng.random() < 0.01:  # gone over again
                 parts.append(moved(shape, rng.gauss(0, 0.35), rng.gauss(0, 0.35)))
-            if character in ".:" + RAISED_POINT and rng.random() < 0.6:  # the pen rests on a dot
+            if character in ".:" + RAISED_POINT and rng.random() < 0.35:  # the pen rests on a dot
                 parts += [moved(shape, rng.gauss(0, 0.3), rng.gauss(0, 0.3)) for _ in range(2)]
             if character == "," and rng.random() < 0.3:  # and on the head of a comma
                 head = shape[shape[:, 1] < bounds[1] + 0.8]
@@ -125,12 +128,12 @@ class Hand:
             for _ in range(rng.choice([1, 1, 2]))
         ]
 
-    def _glyph(self, character: str) -> tuple[Floats, Floats]:
+    def _glyph(self, character: str, size: float = 1.0) -> tuple[Floats, Floats]:
         rng, unruly = self.rng, self.unruly
         lapse = character.isupper() and character not in "BHMTТ" and rng.random() < self.lapses
         named = character.lower() if lapse else "." if character == RAISED_POINT else character
         shape = self.shapes.pick("other" if named == CANCELLED else named, rng)
-        size = rng.lognormvariate(0, 0.09 * unruly) * (self.zeros if character == "0" else 1)
+        size *= rng.lognormvariate(0, 0.09 * unruly) * (self.zeros if character == "0" else 1)
         if character == ",":
             size *= rng.uniform(0.75, 1.7 if self.pitch else 1.25)
         waist, drop = self.waist if named.islower() else WAIST, 0.0
@@ -168,7 +171,7 @@ class Hand:
         if character == RAISED_POINT:
             return -self.rng.uniform(3.2, 6)
         if character == "." and not self.pitch:
-            return -abs(self.rng.gauss(0, 1.2))
+            return -abs(self.rng.gauss(0, 1.5))
         if self.pitch and character in ".," and self.rng.random() < 0.5:  # in the middle of its own cell
             return -self.rng.uniform(0, 5.5)
         return self.rng.uniform(0, 2.5) if character in "4579" and self.rng.random() < 0.06 else 0.0

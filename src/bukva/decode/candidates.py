@@ -95,8 +95,11 @@ def weigh_scripts(stretches: list[Stretch]) -> None:
         after.append(passed(after[-1] * right))
     for stretch, left, right in zip(stretches, before, after[-2::-1], strict=False):
         latin = left * right / (1 + left * right)
+        in_one_script = {
+            candidate.look for candidate in stretch.candidates if candidate.script != CYRILLIC + LATIN
+        }
         for candidate in stretch.candidates:
             if candidate.script in (CYRILLIC, LATIN):
                 candidate.weight *= min(1.0, 2 * (latin if candidate.script == LATIN else 1 - latin))
             elif candidate.script:
-                candidate.weight *= _SCRIPT_CHANGES**0.5
+                candidate.weight *= _SCRIPT_CHANGES ** (2 if candidate.look in in_one_script else 0.5)

@@ -10,8 +10,11 @@ _REACH = 0.6  # of the strip's height: the farthest that a character's ink is fr
 
 
 @kernel
-def character_boxes(strip: Floats, middles: Floats) -> Floats:
-    """(n, 4) x, y, width, height of the ink around each of `middles`, parted where there is least of it."""
+def character_boxes(strip: Floats, middles: Floats, cells: Floats) -> Floats:
+    """(n, 4) x, y, width, height of the ink around each of `middles`, parted where there is least of it.
+
+    If there are `cells`, the left and right of each character's own, it is the ink in that.
+    """
     height, width = strip.shape
     ink, columns = strip.copy(), np.zeros(width)
     for y in range(height):
@@ -36,6 +39,9 @@ def character_boxes(strip: Floats, middles: Floats) -> Floats:
             for x in range(middle + 1, max(min(stop, int(middles[k + 1])), middle + 1) + 1):
                 cost = columns[min(x, width - 1)] + 12 * ((x - middles[k]) / apart - 0.5) ** 2
                 stop, least = (x, cost) if cost < least else (stop, least)
+        if len(cells):
+            start = min(max(int(cells[k, 0]), 0), width - 1)
+            stop = min(max(int(cells[k, 1]) + 1, start + 1), width)
         darkest = ink[:, start:stop].max()
         left, top, right, bottom = stop, height, start, 0
         for y in range(height):

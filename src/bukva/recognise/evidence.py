@@ -3,24 +3,35 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from bukva.alphabet import LATIN, to_cyrillic
-from bukva.arrays import Bytes, Flags, Floats, Ints
+from bukva.alphabet import LATIN, MARKS, TWINS, to_cyrillic
+from bukva.arrays import Flags, Floats, Ints
+from bukva.datasets.lines.outputs import RAISED_POINT, SIGNS
 from bukva.decode.decoder import Lattice
 from bukva.model.model import Model
+from bukva.recognise.glyph_cuts import glyphs_at, isolated
 from bukva.recognise.seen import Seen
-from bukva.regions.region import ABOVE, BELOW, Region
 from bukva.runtime.compiled import kernel
 
-_INSET = 0.07  # of a cell: its border, which the committee is not shown
-_SIDE = 40  # pixels that a glyph is cut out at
 _CLEAR = 0.995  # the committee could not sway a character that the network is so sure of
 _OPEN_MIND = 0.02  # added to each of the committee's shares: it knows neither size nor neighbours
-_WEIGHT = 0.6  # the power of its shares
-_EACH_KIND = 5  # letters, and digits, that a page is expected to have before it is seen
+# The power of its shares, and the part of them that stands even where the network gives nothing. In a line its
+# glyphs are cut from their neighbours by guesswork.
+_IN_CELLS, _IN_LINES = (0.8, 0.02), (0.6, 0.0)
+_ROW = 6  # characters that a row of cells needs before its own kind counts for more than its page's
+_RAREST = 0.07  # of letters against digits in a row, or the other way round
+
+
+class _Columns(NamedTuple):
+    """How a committee's labels stand to the outputs of a lattice."""
+
+    added: tuple[str, ...]  # the labels that the lattice lacks
+    sources: Floats  # (labels, outputs): which label speaks for which output
+    weighed: Flags  # the outputs among which the committee chooses
 
 
 def with_committee(model: Model, seen: Sequence[Seen], alphabets: Sequence[tuple[str, ...]]) -> list[Seen]:
@@ -28,82 +39,49 @@ def with_committee(model: Model, seen: Sequence[Seen], alphabets: Sequence[tuple
 
     A committee with no line network of its own has the whole say on them, as it has on labels that the network lacks.
     """
-    found, asked = list(seen), defaultdict(list)
+    found, asked, alone = list(seen), defaultdict(list), model.lines is None
     for index, (one, allowed) in enumerate(zip(seen, alphabets, strict=True)):
         labels = _glyph_alphabet(model.resolve(None), model.labels, allowed)
-        added, _, weighed = _columns(one.lattice.outputs, labels, model.lines is not None)
+        in_cells = one.region.cells is not None
+        columns = _columns(one.lattice.outputs, labels, alone, allowed if in_cells else None)
         spans = _character_spans(one.lattice.scores)
-        unclear = (
-            (spans[:, 3] < 1000 * _CLEAR) & weighed[spans[:, 4]]
-            if model.lines and not added
-            else spans[:, 3] >= 0
-        )
-        if unclear.any():
-            asked[labels].append((index, spans[unclear, :2], _pictures(one, spans[:, 2], unclear)))
+        clear = 1001 if alone or columns.added else 1000 * _CLEAR
+        if (unclear := (spans[:, 3] < clear) & (columns.weighed[spans[:, 4]] | bool(columns.added))).any():
+            asked[labels].append((index, columns, spans[unclear, :2], glyphs_at(one, spans[:, 2], unclear)))
     for labels, lines in asked.items():
-        shares = model.classify([picture for line in lines for picture in line[2]], labels).shares
-        added, sources, weighed = _columns(seen[0].lattice.outputs, labels, model.lines is not None)
-        said, start = shares[:, :-1] @ sources, 0
-        for index, spans, _ in lines:
-            lattice, own = seen[index].lattice, slice(start, start + len(spans))
-            scores = np.pad(lattice.scores, ((0, 0), (0, len(added)))) if added else lattice.scores
+        glyphs = isolated([ink for line in lines for ink in line[3]])
+        shares, start = model.decide(model.score_ink(glyphs, labels), labels).shares, 0
+        for index, (added, sources, weighed), spans, _ in lines:
+            (outputs, scores), own = seen[index].lattice, shares[start : start + len(spans)]
+            scores = np.pad(scores, ((0, 0), (0, len(added)))) if added else scores
+            trust = _IN_LINES if seen[index].region.cells is None else _IN_CELLS
             _weigh(
-                scores,
-                spans,
-                said[own],
-                shares[own, -1].copy(),
-                weighed,
-                len(lattice.outputs),
-                model.lines is None,
+                scores, spans, own[:, :-1] @ sources, own[:, -1].copy(), weighed, len(outputs), *trust, alone
             )
             found[index], start = (
-                seen[index]._replace(lattice=Lattice(lattice.outputs + added, scores)),
-                own.stop,
+                seen[index]._replace(lattice=Lattice(outputs + added, scores)),
+                start + len(spans),
             )
     return found
 
 
 def favour_usual_kind(seen: Sequence[Seen]) -> None:
-    """Favour, in place, digits on a page of digits and letters on a page of letters."""
-    kinds = [np.array([[o.isalpha(), o.isdigit()] for o in one.lattice.outputs], np.float32) for one in seen]
-    counts = np.sum(
-        [one.lattice.scores.sum(axis=0) @ own for one, own in zip(seen, kinds, strict=True)], axis=0
-    )
-    weights = (2 * (counts + _EACH_KIND) / (counts + _EACH_KIND).sum()).clip(0, 1) - 1
-    for one, own in zip(seen, kinds, strict=True):
+    """Favour, in place, digits in a row of digits and letters in a row of letters. A short row follows its page."""
+    kinds = [_kinds(one.lattice.outputs) for one in seen]
+    counts = np.array([one.lattice.scores.sum(axis=0) @ own[1] for one, own in zip(seen, kinds, strict=True)])
+    usual = (counts.sum(axis=0) + 1) / (counts.sum() + 2)
+    for one, own, count in zip(seen, kinds, counts + _ROW * usual, strict=True):
         written = one.lattice.scores[:, 2:]
         before = written.sum(axis=1, keepdims=True)
-        written *= 1 + own[2:] @ weights
+        written *= 1 + own[0][2:] @ ((2 * count / count.sum()).clip(_RAREST, 1) ** 2 - 1)
         written *= before / written.sum(axis=1, keepdims=True).clip(1e-30)
 
 
-def cell_pictures(region: Region, cells: Ints) -> list[Bytes]:
-    """The insides of these cells of `region`."""
-    assert region.cells is not None
-    top, bottom = (
-        len(region.grey) * part / (1 + ABOVE + BELOW) for part in (ABOVE + _INSET, ABOVE + 1 - _INSET)
-    )
-    sides = ((left, right, _INSET * (right - left)) for left, right in region.cells[cells].tolist())
-    return [_glyph(region.grey, left + inset, top, right - inset, bottom) for left, right, inset in sides]
-
-
-def _pictures(seen: Seen, steps: Ints, wanted: Flags) -> list[Bytes]:
-    if seen.region.cells is not None:
-        return cell_pictures(seen.region, seen.cells_at(steps[wanted]))
-    boxes = seen.boxes(steps)[wanted].tolist()
-    return [
-        _glyph(seen.region.grey, x - h / 20, y - h / 10, x + w + h / 20, y + 1.1 * h) for x, y, w, h in boxes
-    ]
-
-
-def _glyph(grey: Bytes, left: float, top: float, right: float, bottom: float) -> Bytes:
-    x, y = min(max(round(left), 0), grey.shape[1] - 1), min(max(round(top), 0), len(grey) - 1)
-    crop = grey[y : max(round(bottom), y + 1), x : max(round(right), x + 1)]
-    zoom = _SIDE / max(crop.shape)
-    size = (max(round(crop.shape[1] * zoom), 1), max(round(len(crop) * zoom), 1))
-    return np.asarray(
-        cv2.resize(crop, size, interpolation=cv2.INTER_AREA if zoom < 0.6 else cv2.INTER_LINEAR), np.uint8
-    )
+@lru_cache(maxsize=8)
+def _kinds(outputs: tuple[str, ...]) -> Floats:
+    """(2, outputs, 2): which are letters and which digits; and the same without those that may be either."""
+    kinds = np.array([[output.isalpha(), output.isdigit()] for output in outputs], np.float32)
+    return np.stack([kinds, kinds * ~np.isin(outputs, [*chain(*TWINS), "I", "L", "1"])[:, None]])
 
 
 @kernel
@@ -126,26 +104,32 @@ def _character_spans(scores: Floats) -> Ints:
 
 @kernel
 def _weigh(
-    scores: Floats, spans: Ints, said: Floats, none: Floats, weighed: Flags, known: int, alone: bool
+    scores: Floats,
+    spans: Ints,
+    said: Floats,
+    none: Floats,
+    weighed: Flags,
+    known: int,
+    power: float,
+    rescue: float,
+    alone: bool,
 ) -> None:
     """Share out anew, in place, what each step gives to the `weighed` outputs. Those from `known` on are new."""
-    factors = np.empty(len(weighed))
+    factors = np.empty(known)
     for glyph in range(len(spans)):
-        for output in range(len(weighed)):
-            factors[output] = (said[glyph, output] + _OPEN_MIND + none[glyph]) ** _WEIGHT
+        for output in range(known):
+            factors[output] = weighed[output] * (said[glyph, output] + _OPEN_MIND + none[glyph]) ** power
         new = said[glyph, known:].sum()
         for step in range(spans[glyph, 0], spans[glyph, 1]):
             row, written, both = scores[step], 0.0, 1e-30
             for output in range(known):
-                written, both = (
-                    written + row[output] * weighed[output],
-                    both + row[output] * weighed[output] * factors[output],
-                )
+                written += row[output] * weighed[output]
+            for output in range(known):
+                row[output] += rescue * written * said[glyph, output] * weighed[output]
+                both += row[output] * factors[output]
             # The network takes a character that it never learnt for a letter, or for a scribble.
-            written, row[2] = (
-                written + new * row[2],
-                row[2] * (1 - new) + (written * none[glyph] if alone else 0),
-            )
+            written += new * row[2]
+            row[2] = row[2] * (1 - new) + alone * written * none[glyph]
             for output in range(3, len(weighed)):
                 if output >= known or (alone and weighed[output]):
                     row[output] = written * said[glyph, output]
@@ -168,15 +152,17 @@ def _glyph_alphabet(
 
 @lru_cache(maxsize=64)
 def _columns(
-    outputs: tuple[str, ...], labels: tuple[str, ...], own: bool
-) -> tuple[tuple[str, ...], Floats, Flags]:
-    """The labels that the lattice lacks; (labels, outputs) which label speaks for which; the outputs to weigh."""
-    added = tuple(label for label in labels if label not in outputs and not (own and label in set(LATIN)))
-    looks = [
-        to_cyrillic(output.upper()) if own and output in outputs else output for output in outputs + added
-    ]
+    outputs: tuple[str, ...], labels: tuple[str, ...], alone: bool, in_cells: tuple[str, ...] | None
+) -> _Columns:
+    """A sign is known by its size and place, which only the network sees; but in a cell, one that is not among
+    the characters allowed `in_cells` is a letter or digit misread."""
+    added = tuple(label for label in labels if label not in outputs and (alone or label not in set(LATIN)))
+    looks = [output if alone else to_cyrillic(output.upper()) for output in outputs] + list(added)
     sources = np.array(
-        [[look == (to_cyrillic(label) if own else label) for look in looks] for label in labels]
+        [[look == (label if alone else to_cyrillic(label)) for look in looks] for label in labels]
     )
-    weighed = np.array([output.isalnum() or output in added for output in outputs + added])
-    return added, sources.astype(np.float32), weighed
+    misread = set() if in_cells is None else set(SIGNS) - {*in_cells, *MARKS, RAISED_POINT}
+    weighed = np.array(
+        [output.isalnum() or output in added or output in misread for output in outputs + added]
+    )
+    return _Columns(added, sources.astype(np.float32), weighed)

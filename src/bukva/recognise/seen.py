@@ -15,6 +15,7 @@ from bukva.runtime.compiled import kernel
 
 _BARE = 0.08  # in a strip; a cell with nothing darker inside it is not worth reading
 _INKED_OVER = 0.45  # of the paper's light; the network would take so dark a cell for a shadow
+_BORDER = 2  # columns of a strip that a cell's border darkens
 _LEAST_STEPS = 8
 _INSIDE = 0.2  # of a cell's width, from either border
 
@@ -31,7 +32,10 @@ class Seen(NamedTuple):
 
     def boxes(self, steps: Ints) -> Floats:
         """Those of the characters that were read at `steps`, in the region's pixels."""
-        boxes = character_boxes(self.strip, (steps + 0.25) * self.across)
+        middles, limits = (steps + 0.25) * self.across, np.zeros((0, 2))
+        if self.region.cells is not None:
+            limits = self.region.cells[self.cells_at(steps)] / self.zoom + (_BORDER, -_BORDER)
+        boxes = character_boxes(self.strip, middles, limits)
         boxes[:, ::2] *= self.zoom
         boxes[:, 1::2] *= len(self.region.grey) / HEIGHT
         return boxes
@@ -106,6 +110,6 @@ def _part_by_cells(scores: Floats, starts: Ints, inked_over: np.ndarray) -> None
             scores[middle] = 1e-6
             scores[middle, 2] = 1
         # One cell may seem empty because its character strayed over the border; the network then sees no gap.
-        elif spaced > 0.3 or (was_empty and written < 0.5):
+        elif written < 0.5 and (spaced > 0.3 or was_empty):
             scores[middle, 0], scores[middle, 1] = 0, scores[middle, 0]
         was_empty = written < 0.5

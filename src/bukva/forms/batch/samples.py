@@ -15,9 +15,8 @@ from bukva.forms.batch import Batch, StoredField
 from bukva.forms.template import Field
 from bukva.forms.values import written_form
 from bukva.forms.written import field_region
-from bukva.imaging.glyph import find_glyphs
-from bukva.recognise.evidence import cell_pictures
 from bukva.recognise.fields import as_one_line
+from bukva.recognise.glyph_cuts import cell_glyphs, isolated
 from bukva.regions.region import Region
 
 _LAID_OUT = ("date", "phone", "inn", "snils")  # their values have lost the signs that were written in them
@@ -58,7 +57,7 @@ def reviewed_glyphs(batch: Batch) -> Iterator[tuple[Bytes, str]]:
     """The ink of each cell whose character the review makes certain, and that character."""
     for one in reviewed_fields(batch):
         if one.cells:
-            glyphs = find_glyphs(cell_pictures(one.region, np.array(one.cells))).glyphs
+            glyphs = isolated(cell_glyphs(one.region, np.array(one.cells)))
             pairs = zip(glyphs, one.line.text.replace(" ", ""), strict=True)
             yield from ((ink, label) for ink, label in pairs if label.isalnum() and ink.size)
 

@@ -11,15 +11,8 @@ from benchmarks.harness import PEERS
 from tools.fonts import HELD_OUT
 
 TIMED = ("glyphs", "networks", "mnist", "programs", "pages", "lines", "tables")  # on one core, then on two
-ONCE = (
-    "accuracy",
-    "fields",
-    "forms",
-    "scans",
-    "exams",
-    "web",
-    "pools",
-)  # these do not depend on the cores, or vary them themselves
+# These do not depend on the cores, or vary them themselves.
+ONCE = ("accuracy", "fields", "forms", "scans", "marks", "exams", "batches", "web", "pools")
 SYSTEM_PEERS = ("tesseract-ocr", "tesseract-ocr-rus", "libfann-dev", "time", *HELD_OUT)
 PYTHON_PEERS = ("torch==2.13.0", "onnx", "onnxruntime", "scikit-learn", "httpx", "rapidocr", "loky")
 

@@ -96,3 +96,10 @@ def test_the_overlay_marks_doubtful_characters():
         SURE,
         DOUBTFUL,
     )
+
+
+def test_a_scanners_dark_margin_is_no_character():
+    grey = np.full((2300, 1650), 250, np.uint8)
+    grey[:, :12] = 20
+    reading = bukva.read(grey)
+    assert (reading.text, reading.doubtful) == ("", False)

@@ -25,6 +25,7 @@ LAYOUTS = ("auto", "glyph", "grid", "text", "line", "table")
 ModelSource = Model | FilePath | None
 _BATCH_PIXELS = 2_000_000  # small pictures are read together, a page on its own
 _BATCH_PAGES = 256
+_NO_CHARACTER, _PAGE_PIXELS = 0.3, 250_000
 _BATCH_LINES = 64
 _ALL = slice(None)
 
@@ -106,7 +107,14 @@ class Reader:
             found = self.model.classify(
                 [pages[index].grey for index in lone], self.alphabet, self.min_confidence
             )
-            readings = dict(zip(lone, found.readings(), strict=True))
+            # On a whole page, what is no character may be a scanner's margin or a stain on blank paper.
+            readings = {
+                index: reading
+                for index, reading in zip(lone, found.readings(), strict=True)
+                if self.layout == "glyph"
+                or reading.confidence > _NO_CHARACTER
+                or pages[index].grey.size < _PAGE_PIXELS
+            }
         else:
             readings = {}
         results: list[tuple[Page, Reading] | InputError] = []

@@ -43,7 +43,7 @@ def search_stretch(scores: Floats, start: int, symbols: Symbols, grammar: Gramma
     codes, looks = spelt.view(f"U{spelt.shape[2]}")[:, :, 0].tolist()
     shapes, favours = logs.tolist()
     clearest = int((logs[0] + 1e-3 * logs[1]).argmax())
-    most = math.log(cyrillic.most)
+    most = math.log(max(cyrillic.most, latin.most))
     merged: dict[str, Candidate] = {}
     for k, (code, look, shape, favour) in enumerate(zip(codes, looks, shapes, favours, strict=True)):
         if (gain := favour - favours[clearest]) > most:

@@ -35,7 +35,7 @@ class Rules(NamedTuple):
 
 @dataclass(frozen=True)
 class Grammar:
-    """Its characters, and the statistics of words in each script: names of `language.NAMES`, or "" for none."""
+    """Its characters, and the statistics of words in each script: kinds that `language` knows."""
 
     characters: tuple[str, ...]
     cyrillic: str = "russian"

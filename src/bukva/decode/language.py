@@ -29,19 +29,23 @@ class Language(NamedTuple):
     most: float  # the odds that they may give one letter over another; a clearer shape always stands
 
 
-# There are few first names and patronymics, and no end of surnames, words and misspellings.
-_TRUST = {
-    "russian": (0.6, 30.0),
-    "english": (0.5, 30.0),
-    "surname": (0.7, 30.0),
-    "first_name": (0.9, 150.0),
-    "patronymic": (0.9, 150.0),
+# The file, strength and most odds for each kind of text. There are few first names and patronymics, and no end of
+# surnames. A field of letters may be an exam's answer, which is as likely to be misspelt as anything is.
+_KINDS = {
+    "russian": ("russian", 0.6, 30.0),
+    "english": ("english", 0.5, 30.0),
+    "letters": ("russian", 0.3, 6.0),
+    "latin": ("english", 0.3, 6.0),
+    "surname": ("surname", 0.7, 30.0),
+    "first_name": ("first_name", 0.9, 150.0),
+    "patronymic": ("patronymic", 0.9, 150.0),
+    "": ("english", 0.0, 1.0),
 }
-NAMES = tuple(_TRUST)
 
 
 @cache
-def language(name: str) -> Language:
-    """The statistics of that name; for "", none."""
-    keys, costs = (np.load(FOLDER / f"{name or 'english'}-{part}.npy", "r") for part in ("keys", "costs"))
-    return Language(np.asarray(keys), np.asarray(costs), *_TRUST.get(name, (0.0, 1.0)))
+def language(kind: str) -> Language:
+    """The statistics of a kind of text; for "", none."""
+    file, strength, most = _KINDS[kind]
+    keys, costs = (np.load(FOLDER / f"{file}-{part}.npy", "r") for part in ("keys", "costs"))
+    return Language(np.asarray(keys), np.asarray(costs), strength, most)

@@ -13,7 +13,6 @@ from bukva.forms.anchors import choose_anchors
 from bukva.forms.blank_answers import rub_out_answers
 from bukva.forms.borders import Borders, study_borders
 from bukva.forms.frame import around, cut_out, draw_borders, has_borders, pixels, whole
-from bukva.forms.frame import form_ink as form_ink
 from bukva.forms.printed_words import PrintedWords, study_words
 from bukva.forms.rough_placement import BLANK_MARKS, Landmarks
 from bukva.forms.search import Sought

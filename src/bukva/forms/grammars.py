@@ -19,6 +19,11 @@ _CHARACTERS = {
     "date": DIGITS + "./-Г",
     "phone": DIGITS + "+()-",
 }
+_STATISTICS = {  # for Russian words, and for Latin ones
+    "text": ("russian", "english"),
+    "latin": ("", "latin"),
+    **{kind: (kind, "") for kind in ("letters", *NAME_TYPES)},
+}
 # What a sign is taken for. An INN or a SNILS has a fixed length, so a lost digit shows.
 _SEPARATORS = dict.fromkeys(" .,-" + RAISED_POINT, "")
 _ALIASES = {
@@ -57,11 +62,10 @@ def grammar_of(field: Field, recogniser: Recogniser, alphabet: Alphabet = None) 
         steering = _LISTED if field.one_of else _CHECKED
     else:
         steering = (1.0, 1.0) if kind == "text" and not field.pattern else _SHAPED
-    is_worded = not (field.pattern or field.alphabet or field.one_of)
+    is_coded = (field.pattern or field.alphabet or field.one_of) and kind not in NAME_TYPES
     return Grammar(
         characters,
-        (kind if kind in NAME_TYPES else "russian") if is_worded or kind in NAME_TYPES else "",
-        "english" if is_worded and kind != "email" else "",
+        *(("", "") if is_coded else _STATISTICS.get(kind, ("", ""))),
         tuple(aliases.items()),
         bool(field.pattern) or kind == "email",
         {"number": _FILLER_OF_NUMBER, "text": _FILLER_AFTER_SIGN}.get(kind, _FILLER),

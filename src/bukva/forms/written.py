@@ -9,7 +9,7 @@ import numpy as np
 
 from bukva.arrays import Bytes, Floats
 from bukva.errors import UsageError, cause_of
-from bukva.forms.blank import form_ink
+from bukva.forms.frame import form_ink
 from bukva.forms.grammars import grammar_of
 from bukva.forms.records import FieldReading
 from bukva.forms.straight_page import FINE, StraightPage

@@ -2,11 +2,13 @@
 
 import json
 import os
+from dataclasses import asdict
 
 import httpx
 import pytest
 from typer.testing import CliRunner
 
+from bukva.api.drafts import draft_of
 from bukva.cli.main import app
 from bukva.web import guard, phone
 from tests.web.cards import CARD, load
@@ -129,6 +131,17 @@ def test_a_template_changed_elsewhere_is_not_overwritten_unasked(client, project
     saving = {"draft": opened["draft"], "revision": opened["revision"]}
     assert client.put(f"{PROJECT}/template", json=saving).status_code == 409
     assert project.template_file.read_text("utf-8").startswith("# by hand")
+
+
+def test_another_form_replaces_the_batch_only_if_no_correction_is_lost(client, project, ids, no_reading):
+    saving = {"draft": asdict(draft_of(EMPTY, "")), "revision": None}
+    with project.open_batch() as batch:
+        batch.accept(ids.name2, 0)
+        assert client.put(f"{PROJECT}/template", json=saving).json()["code"] == "projects.other_form"
+        assert project.template_file.read_text("utf-8") == CARD
+        batch.undo(ids.name2, 1)
+    client.put(f"{PROJECT}/template", json=saving)
+    assert [each["name"] for each in client.get(f"{PROJECT}/batch/table").json()["columns"]] == ["a"]
 
 
 def test_reading_stops_resumes_after_a_kill_and_suits_the_command_line(

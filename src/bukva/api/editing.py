@@ -66,15 +66,18 @@ def outline(project: Project, draft: Draft) -> Outline:
 
 def save(project: Project, draft: Draft, revision: str | None) -> str:
     """Write the template if it is sound, and the file is still of `revision`. Returns the new revision."""
+    if not draft.entries:
+        raise UsageError(Message("projects.no_fields"))
     text = text_of(draft)
     try:
-        _checked(project, draft)
+        template = _checked(project, draft)
     except InputError as error:
         raise UsageError(_plainly(project, error)) from error
     if revision not in (None, revision_of(read_text(project.template_file))):
         raise ChangedElsewhere(Message("projects.template_changed"))
     with atomic_path(project.template_file) as temporary:
         temporary.write_text(text, "utf-8")
+        project.update_batch(template)
     return revision_of(text)
 
 
@@ -163,7 +166,7 @@ def _fields(project: Project, draft: Draft) -> Iterator[list[Field] | str]:
         if cells > MAX_CELLS:
             raise UsageError(Message("projects.too_many_cells", limit=MAX_CELLS))
         try:
-            fields = parse_field(entry.keys, project.template_file.name, project.folder)
+            fields = parse_field(entry.keys, project.template_file, project.folder)
         except InputError as error:
             cells += 1
             yield error.cause
@@ -174,7 +177,7 @@ def _fields(project: Project, draft: Draft) -> Iterator[list[Field] | str]:
 
 def _plainly(project: Project, error: InputError) -> str:
     """Without the name of the template's file, which the editor's user has never seen."""
-    return error.cause if error.file == project.template_file.name else error.message
+    return error.cause if error.file == str(project.template_file) else error.message
 
 
 def _pages_under(folders: list[Path]) -> Iterator[Page]:
@@ -187,7 +190,7 @@ def _checked(project: Project, draft: Draft) -> Template:
     """The draft as a template that can be read with."""
     from bukva.forms.printing import blank_pdf
 
-    template = parse_template(text_of(draft), project.template_file.name, project.folder)
+    template = parse_template(text_of(draft), project.template_file, project.folder)
     if not template.background:
         blank_pdf(template)  # refuses a field over an alignment mark
     return template
@@ -197,7 +200,7 @@ def _frame(project: Project, draft: Draft) -> Template:
     """The draft's settings, checked, whatever state its fields are in."""
     anywhere = {"name": "any", "type": "checkbox", "at": [0, 0]}
     text = text_of(Draft("", draft.settings, [DraftEntry(None, anywhere)]))
-    return parse_template(text, project.template_file.name, project.folder)
+    return parse_template(text, project.template_file, project.folder)
 
 
 def _adopted(project: Project, draft: Draft, files: Mapping[str, Path]) -> Draft:

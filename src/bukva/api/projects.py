@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager, suppress
 from itertools import count
@@ -22,7 +23,7 @@ from bukva.forms.exam import KeyTable, read_key
 from bukva.forms.run import Progress
 from bukva.forms.template import VERSION, Template, parse_template
 from bukva.imaging.files import find_images
-from bukva.messages import Message
+from bukva.messages import Message, code_of
 from bukva.model.model import Model
 from bukva.runtime.files import FilePath, atomic_path, read_text, unwritable
 from bukva.runtime.workbook import open_workbook
@@ -30,6 +31,8 @@ from bukva.runtime.workbook import open_workbook
 EXAMPLE = Path(__file__).parents[1] / "data" / "example"
 MAX_NAME = 60  # characters of a project's or a file's name: Windows allows a whole path 260
 MAX_DEPTH = 4  # names kept of an uploaded file's path, from its end
+_INCOMING = ".incoming-"
+_ABANDONED = 24 * 3600  # seconds after which an unfinished upload is surely that of a killed server
 _placing = threading.Lock()  # between finding a free name and taking it
 
 
@@ -46,7 +49,7 @@ class Project:
 
     def template(self) -> Template:
         """It may name no file outside the project."""
-        return parse_template(read_text(self.template_file), self.template_file.name, self.folder)
+        return parse_template(read_text(self.template_file), self.template_file, self.folder)
 
     def model(self, otherwise: FilePath | None = None) -> FilePath | None:
         return self.model_file if self.model_file.is_file() else otherwise
@@ -63,14 +66,19 @@ class Project:
                     Batch(temporary, template).close()
         return Batch(self.batch_file)
 
-    def update_batch(self) -> None:
-        """Put the template and the key, as their files now are, into force."""
-        self.open_batch().close()
-        with (
-            Batch(self.batch_file, self.template()) as batch,
-            suppress(InputError),
-        ):  # a misfit key scores nothing
-            self.apply_key(batch)
+    def update_batch(self, template: Template) -> None:
+        """Put `template` into force. Another form altogether is refused while that would lose corrections."""
+        if not self.batch_file.exists():
+            return
+        try:
+            Batch(self.batch_file, template).close()
+        except InputError as error:
+            if code_of(error) != "batch.other_form":
+                raise
+            with Batch(self.batch_file) as batch:
+                if batch.counts().reviewed:
+                    raise UsageError(Message("projects.other_form")) from error
+            self.batch_file.unlink()
 
     def read(
         self,
@@ -79,13 +87,23 @@ class Project:
         stop: threading.Event,
     ) -> None:
         """Read the new scans into the batch. It changes the process's folder, so that rows have short names."""
-        self.update_batch()
+        template = self.template()
+        self.update_batch(template)
+        with (
+            self.open_batch() as batch,
+            suppress(InputError),
+        ):  # the key's own page says what is wrong with it
+            self.apply_key(batch)
         self.scans.mkdir(exist_ok=True)
+        for folder in self.folder.glob(f"{_INCOMING}*"):
+            with suppress(OSError):
+                if time.time() - folder.stat().st_mtime > _ABANDONED:
+                    shutil.rmtree(folder)
         with chdir(self.scans):
             scans = [file for file in find_images(["."]) if not file.is_dir()]
             fill_batch(
                 self.batch_file,
-                self.template(),
+                template,
                 scans,
                 model=model,
                 progress=progress,
@@ -145,7 +163,7 @@ class Project:
     def incoming(self) -> Iterator[Path]:
         """A folder for files that are not yet whole. It is inside the project, so that nothing outlives that."""
         try:
-            with tempfile.TemporaryDirectory(prefix=".incoming-", dir=self.folder) as folder:
+            with tempfile.TemporaryDirectory(prefix=_INCOMING, dir=self.folder) as folder:
                 yield Path(folder)
         except OSError as error:
             raise unwritable(self.name, error) from error

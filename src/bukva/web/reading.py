@@ -39,7 +39,7 @@ async def _in_thread(
 ) -> Result:
     def start(upload: Upload) -> Result:
         model = services.recipes.get(upload.recipe).model
-        reader = Reader(model, upload.layout, upload.alphabet or None, upload.min_confidence)
+        reader = Reader(model, upload.layout, upload.alphabet or None, upload.min_confidence, upload.type)
         return work(reader, upload.sources())
 
     async with request.form() as form:

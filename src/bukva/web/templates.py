@@ -98,7 +98,6 @@ def save_template(services: Served, project: NamedProject, saving: Saving) -> Sa
     """Only what has changed is written anew. The scans are then read by it; corrections stay."""
     with services.readings.paused(project):
         revision = editing.save(project, saving.draft, saving.revision)
-        project.update_batch()
     services.readings.start(project)
     return Saved(revision=revision)
 

@@ -37,6 +37,7 @@ class Upload(BaseModel):
     bitmap: str = Field("", max_length=10_000, description="Instead of a file: 0011000*0100100*...")
     alphabet: list[str] = Field([], description="letters, digits or the characters themselves.")
     layout: str = Field("auto", description=f"One of {', '.join(LAYOUTS)}.")
+    type: str | None = Field(None, description="A written type of field; the picture is then one line.")
     min_confidence: float | None = Field(None, ge=0, le=1)
     recipe: str = Field(SERVED, description="One of those that /api/about lists.")
 

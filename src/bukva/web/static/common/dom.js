@@ -11,6 +11,15 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+/** Replaces the children that differ. The others stay, and so do the focus and a click that is under way. */
+export function refill(id, nodes) {
+  const old = [...$(id).children];
+  for (const [index, node] of nodes.entries())
+    if (!old[index]) $(id).append(node);
+    else if (!node.isEqualNode(old[index])) old[index].replaceWith(node);
+  for (const node of old.slice(nodes.length)) node.remove();
+}
+
 /** Show `text` in a message or badge, coloured "good", "warn", "bad" or "busy". Empty text hides it. */
 export function tell(id, text = "", tone = "") {
   $(id).textContent = text;

@@ -127,7 +127,7 @@ async function useFiles(files) {
     offerCopies(files);
     const count = state.draft.entries.reduce((sum, { keys }) => sum + (keys.repeat ?? 1), 0);
     tell("form-message", note || say("detected", count), note ? "warn" : "good");
-    if (!state.problem) await saveIfSound();
+    if (count && !state.problem) await saveIfSound();
   } catch (error) {
     tell("form-message", error.message, "bad");
   }

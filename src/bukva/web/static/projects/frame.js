@@ -2,7 +2,7 @@
 
 import { here, link, within } from "../common/address.js";
 import { get, request } from "../common/api.js";
-import { $, element, onPress, tell } from "../common/dom.js";
+import { $, element, onPress, refill, tell } from "../common/dom.js";
 import { say } from "../common/language.js";
 import { cancelUploads, uploadProgress } from "../scans/uploads.js";
 
@@ -12,6 +12,7 @@ const [BUSY_POLL, IDLE_POLL] = [1000, 3000]; // ms; scans may also come from a p
 /** The open project, or the batch of --batch: {name, counts, reading, ...}. */
 export const job = {};
 let follow, timer;
+let behind = 0; // changes that the view has yet to follow
 
 export const isReading = () => ["reading", "waiting"].includes(job.reading?.state);
 
@@ -40,7 +41,20 @@ export async function refreshJob() {
   if (!follow || project !== here.project) return;
   Object.assign(job, loaded);
   paint();
-  if (JSON.stringify([job.counts, job.reading?.state]) !== before) follow();
+  if (JSON.stringify([job.counts, job.reading?.state]) !== before) followInTurn();
+}
+
+/** While a slow view is catching up, further changes wait and count as one. */
+async function followInTurn() {
+  if (behind++) return;
+  try {
+    for (; behind; behind--) {
+      behind = 1;
+      await follow?.();
+    }
+  } finally {
+    behind = 0;
+  }
 }
 
 export function noteCounts(counts) {
@@ -84,27 +98,23 @@ function paint() {
   $("steps").classList.toggle("numbered", Boolean(here.project));
   paintActivity();
   paintEmpty();
-  clearTimeout(timer);
-  if (here.project) timer = setTimeout(poll, isReading() ? BUSY_POLL : IDLE_POLL);
+  if (here.project) timer ??= setTimeout(poll, isReading() ? BUSY_POLL : IDLE_POLL);
 }
 
-/** Links that have not changed are left alone, or a click or the focus on one could be lost. */
 function fill(id, links) {
   $(id).hidden = !links.length;
-  const isSame =
-    links.length === $(id).children.length &&
-    links.every((made, index) => made.isEqualNode($(id).children[index]));
-  if (!isSame) $(id).replaceChildren(...links);
+  refill(id, links);
 }
 
 async function poll() {
-  if (!follow) return;
+  timer = undefined;
+  if (!follow || !here.project) return;
   try {
     if (document.hidden) paint();
     else await refreshJob();
   } catch (error) {
     showActivity(error.message, "bad");
-    timer = setTimeout(poll, IDLE_POLL);
+    timer ??= setTimeout(poll, IDLE_POLL);
   }
 }
 
@@ -124,7 +134,8 @@ export function paintActivity() {
   else if (state === "reading")
     showActivity(done ? say("readingPages", done, total) : say("startingToRead"), "", done && job.reading);
   else if (state === "waiting") showActivity(say("waitingTurn"), "");
-  else if (state === "stopped" && job.counts) showActivity(error || say("stopped"), error ? "bad" : "warn");
+  else if (state === "stopped" && (job.counts || error))
+    showActivity(error || say("stopped"), error ? "bad" : "warn");
   else showActivity("");
   $("resume").hidden = Boolean(sent) || state !== "stopped";
 }

@@ -19,13 +19,14 @@ const COUNTS = {
 };
 const fetchGroups = newestOnly((path) => get(within(`batch/pages?${path}`)));
 let offset = 0;
+let listed; // what the cards show: drawing them again would load their pictures again
 const ticked = new Set(); // forms to join; they may be on different pages of the list
 
 // `here.place` is a kind of page, or the id of one form.
 export const pagesView = {
   needsBatch: true,
   enter() {
-    offset = 0;
+    [offset, listed] = [0, ""];
     ticked.clear();
     tell("pages-message");
     return show();
@@ -53,7 +54,9 @@ async function show() {
     textContent: say(`advice.${kind ?? "none"}`),
     className: kind ? "muted" : "placeholder",
   });
-  $("page-groups").replaceChildren(...groups.map((group) => card(group, kind)));
+  const content = JSON.stringify([groups, kind]);
+  if (content !== listed) $("page-groups").replaceChildren(...groups.map((group) => card(group, kind)));
+  listed = content;
   $("join").hidden = kind !== "unmatched";
   $("join").disabled = ticked.size < 2;
   showPager("pages-pager", { offset, limit: AT_ONCE, total }, (to) => ((offset = to), show()));

@@ -2,7 +2,7 @@
 
 import { link, within } from "../common/address.js";
 import { get, newestOnly, query } from "../common/api.js";
-import { $, afterPause, element } from "../common/dom.js";
+import { $, afterPause, element, refill } from "../common/dom.js";
 import { number, say } from "../common/language.js";
 import { showPager } from "../common/pager.js";
 import { recall, remember } from "../common/remembered.js";
@@ -51,9 +51,10 @@ async function show(changes) {
     ...columns.map((each) => [each.name, fieldTitle(each)]),
   ];
   const focused = document.activeElement.dataset.sort;
-  $("table").replaceChildren(
-    element("thead", {}, element("tr", {}, ...headings.map(heading))),
-    element("tbody", {}, ...rows.map((row) => line(row, columns, has_scores))),
+  refill("table-headings", headings.map(heading));
+  refill(
+    "table-rows",
+    rows.map((row) => line(row, columns, has_scores)),
   );
   [...$("table").querySelectorAll("th button")].find(({ dataset }) => dataset.sort === focused)?.focus();
   $("table-empty").textContent = rows.length ? "" : say("nothingMatches");

@@ -90,7 +90,7 @@ def test_editing_by_keyboard_changes_only_what_was_edited(open_editor, form):
     assert form.template_file.read_text("utf-8") == edited
 
     page.locator("#paper").focus()
-    for _ in range(6):
+    for _ in range(7):
         page.keyboard.press("ArrowUp")
     expect(page.locator("#form-problem")).to_contain_text("overlap")
     page.click("#form-next")
@@ -113,7 +113,7 @@ def test_a_blank_is_detected_redrawn_with_snapping_and_tried_on_a_copy(
     page.click("#question-yes")
     expect(page.locator("#form-message")).to_contain_text("fields found", timeout=600_000)
     expect(page.locator("#form-save")).to_have_text("Saved")
-    assert len(form.template().fields) == 4
+    assert [len(field.cells) for field in form.template().fields if not field.free] == [8, 6, 6, 6]
 
     page.wait_for_function("import('/static/editor/paper.js').then((paper) => paper.printedPlaces().length)")
     for _ in page.locator("#entries button").all():

@@ -47,8 +47,11 @@ def test_the_example_is_one_click_away_and_its_workbook_opens(open_page, site, w
 
     page.click("#to-projects")
     page.click("text=Переименовать")
-    answer(page, "9А <i>")
-    expect(page.locator(".project h2")).to_have_text("9А <i>")
+    answer(page, "9А #1 & 100%")
+    expect(page.locator(".project h2")).to_have_text("9А #1 & 100%")
+    page.click(".project h2", force=True)
+    expect(page.locator("#batch-title")).to_have_text("9А #1 & 100%")
+    page.click("#to-projects")
     page.click(".project >> text=Удалить")
     answer(page)
     expect(page.locator("#how")).to_be_visible()
@@ -74,7 +77,8 @@ def test_dropped_files_and_folders_are_read_while_review_goes_on(
     expect(page.locator("#activity")).to_be_hidden(timeout=600_000)
     page.click("#steps >> text=Results")
     page.fill("#search", "вера")
-    expect(page.locator("#table tbody td:first-child a")).to_have_attribute("title", "9Б/вторник/1.png")
+    column(page, 3).to_have_text(["ВЕРА"])
+    expect(page.locator("#table tbody a").first).to_have_attribute("title", "9Б/вторник/1.png")
 
 
 def test_a_phone_sends_photos_by_the_code(open_page, site, project, monkeypatch, no_reading):
@@ -140,7 +144,7 @@ def test_pages_are_joined_parted_confirmed_and_deleted_by_touch(open_page, site,
     page.tap("text=To confirm")
     page.tap("text=Confirm the whole file")
     expect(page.locator("#pages-message")).to_have_text("Forms confirmed: 2.")
-    expect(page.locator(".group")).to_contain_text("c/1.png")
+    expect(page.locator(".group")).to_contain_text(["c/1.png"])
     page.tap(".group >> text=Delete")
     answer(page)
     kinds.to_have_text(["Blank1"])

@@ -75,7 +75,7 @@ def test_review_by_keyboard_alone(open_review, batch, ids):
 
 def test_typing_is_saved_whatever_was_clicked_and_however_early(open_review, batch, ids):
     page = open_review()
-    for clicked, name in (("#field-picture img", "born1"), ("#filters [value=review]", "name2")):
+    for clicked, name in (("#field-picture", "born1"), ("#filters [value=review]", "name2")):
         page.click(clicked)
         press(page, "Enter", typing={"born1": "5.5.1990", "name2": "ГЛЕБ"}[name])
     assert [batch.field(each).correction for each in (ids.born1, ids.name2)] == ["1990-05-05", "ГЛЕБ"]

@@ -116,7 +116,7 @@ def test_files_and_folders_are_all_read_kept_and_taken_away(open_try, drop, pict
 
 
 def test_a_page_that_fails_leaves_the_others_within_reach(open_try, picture):
-    damaged = picture("МИР", "2468", format="pdf").replace(b"/Kids [ 2 0 R", b"/Kids [ 0 0 R")
+    damaged = re.sub(rb"/Kids \[ \d", b"/Kids [ 0", picture("МИР", "2468", format="pdf"))
     page = open_try()
     page.set_input_files("#dropzone-input", {"name": "x.pdf", "mimeType": "", "buffer": damaged})
     expect(page.locator("#try-message")).to_contain_text("x.pdf")
@@ -184,7 +184,7 @@ def test_every_phrase_is_in_both_languages(open_page, site, client, project):
 
     source = "".join(path.read_text("utf-8") for path in STATIC.rglob("*.*") if path.name != "words.js")
     asked = re.findall(r'data-(?:say|label|hint)="([\w.]+)"', source)
-    for arguments in re.findall(r"\bsay\(([^,()]*)", source):
+    for arguments in re.findall(r"\bsay\(([^,()`]*)", source):
         asked += re.findall(r'(?:^|[?:])\s*"([\w.]+)"', arguments)
     asked += [f"type.{kind}" for kind in client.get("/api/projects/Гости/template").json()["types"]]
     asked += [f"recipe.{name}" for name in client.get("/api/about").json()["recipes"]]

@@ -10,7 +10,7 @@ import { meant } from "./layout.js";
 const AT_ONCE = 48;
 let kinds = {}; // how many there are of each character
 let [text, offset, tiles] = ["", 0, []];
-let last = []; // the fields that the last sheet changed
+let [last, lastText] = [[], ""]; // what the last sheet changed, and its character
 
 export const charactersView = {
   needsBatch: true,
@@ -112,7 +112,7 @@ onPress($("sheet-accept"), async () => {
     text: input.value,
   }));
   const { settled, changes, refusal } = await send("POST", within("batch/characters"), verdicts);
-  last = changes;
+  [last, lastText] = [changes, text];
   tell(
     "sheet-message",
     [say("sheetSaved", settled), refusal].filter(Boolean).join(" "),
@@ -128,5 +128,5 @@ onPress($("sheet-undo"), async () => {
   last = [];
   tell("sheet-message", refusal || say("sheetUndone"), refusal ? "warn" : "good");
   await refreshJob();
-  await show(text, 0);
+  await show(lastText, 0);
 });

@@ -69,13 +69,19 @@ function showMode(name) {
   if (name !== "file") hideDocument();
 }
 
-const described = new Map();
+const described = new Map(); // each recipe's description, or the request for it
 
-async function describe(name) {
-  if (!described.has(name)) {
-    if (name !== server.recipes[0]) tell("verdict", say("training"), "busy");
-    described.set(name, { name, ...(await get(`recipes/${name}`)) });
-  }
+function describe(name) {
+  const forget = (error) => {
+    described.delete(name);
+    throw error;
+  };
+  if (name !== recipe?.name && name !== server.recipes[0]) tell("verdict", say("training"), "busy");
+  if (!described.has(name))
+    described.set(
+      name,
+      get(`recipes/${name}`).then((view) => ({ name, ...view }), forget),
+    );
   return described.get(name);
 }
 

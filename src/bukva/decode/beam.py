@@ -17,7 +17,6 @@ _GUESS = (
     0.2  # of a foreign character's score is lent to the allowed ones, so that it is replaced, not dropped
 )
 _LETTER, _WORD_END = 1 / 24, 1 / 6.5  # their chances with no knowledge of what came before
-_UNHEARD_OF = 0.03  # share of letters that follow no statistics, as in codes and misspellings
 _MIXED = math.log(0.3)  # for a digit beside a letter
 
 
@@ -48,8 +47,8 @@ def _favour(statistics: Language, history: int, code: int) -> float:
         shorter = _find(statistics.keys, context)
         if shorter >= 0:
             cost += statistics.costs[shorter, 1]
-    usual = _WORD_END if code == BREAK else _LETTER
-    return statistics.strength * math.log((1 - _UNHEARD_OF) * math.exp(-cost / STEPS) / usual + _UNHEARD_OF)
+    usual, odd = _WORD_END if code == BREAK else _LETTER, statistics.unheard_of
+    return statistics.strength * math.log((1 - odd) * math.exp(-cost / STEPS) / usual + odd)
 
 
 @kernel

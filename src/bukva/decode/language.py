@@ -27,25 +27,26 @@ class Language(NamedTuple):
     costs: Bytes  # (sequences, 2): of its last letter after the others; of leaving it for a shorter sequence
     strength: float  # the power to which odds are raised
     most: float  # the odds that they may give one letter over another; a clearer shape always stands
+    unheard_of: float  # the share of letters that follow no statistics, as in codes and misspellings
 
 
-# The file, strength and most odds for each kind of text. There are few first names and patronymics, and no end of
+# The file and the trust for each kind of text. There are few first names and patronymics, and no end of
 # surnames. A field of letters may be an exam's answer, which is as likely to be misspelt as anything is.
 _KINDS = {
-    "russian": ("russian", 0.6, 30.0),
-    "english": ("english", 0.5, 30.0),
-    "letters": ("russian", 0.3, 6.0),
-    "latin": ("english", 0.3, 6.0),
-    "surname": ("surname", 0.7, 30.0),
-    "first_name": ("first_name", 0.9, 150.0),
-    "patronymic": ("patronymic", 0.9, 150.0),
-    "": ("english", 0.0, 1.0),
+    "russian": ("russian", 0.6, 30.0, 0.03),
+    "english": ("english", 0.5, 30.0, 0.03),
+    "letters": ("russian", 0.3, 6.0, 0.03),
+    "latin": ("english", 0.3, 6.0, 0.03),
+    "surname": ("surname", 0.7, 30.0, 0.03),
+    "first_name": ("first_name", 1.0, 500.0, 0.003),
+    "patronymic": ("patronymic", 1.0, 500.0, 0.003),
+    "": ("english", 0.0, 1.0, 1.0),
 }
 
 
 @cache
 def language(kind: str) -> Language:
     """The statistics of a kind of text; for "", none."""
-    file, strength, most = _KINDS[kind]
+    file, *trust = _KINDS[kind]
     keys, costs = (np.load(FOLDER / f"{file}-{part}.npy", "r") for part in ("keys", "costs"))
-    return Language(np.asarray(keys), np.asarray(costs), strength, most)
+    return Language(np.asarray(keys), np.asarray(costs), *trust)

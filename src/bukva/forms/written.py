@@ -24,6 +24,7 @@ from bukva.regions.region import Region
 _AROUND = 1.2  # mm of paper that is read around a field with no cells
 _UNDER_LINE = 2.5  # mm; tails hang below a line that is written on
 _RIM = FINE // 2  # pixels either side of a cell's border
+_PALEST = 40  # grey levels; no writing is paler
 _GAP, _RUNS_OVER = Message("written.gap_in_number"), Message("written.runs_over")
 
 
@@ -32,7 +33,7 @@ class WrittenFields:
 
     def __init__(self, template: Template, model: Model, min_confidence: float | None) -> None:
         self.recogniser, self.grammars = Recogniser(model, min_confidence), {}
-        self._print: dict[str, Bytes | None] = {}
+        self._on_blank: dict[str, tuple[Region, Bytes | None]] = {}
         for field in template.fields:
             try:
                 if field.is_written:
@@ -56,10 +57,12 @@ class WrittenFields:
 
     def _region(self, page: StraightPage, field: Field) -> Region:
         """The field with its borders, but without the words that the blank has in and around it."""
-        region = field_region(page.grey, field, page.places[field.name])
-        if field.name not in self._print:
-            self._print[field.name] = _printed_words(region, page, field)
-        if (darkest := self._print[field.name]) is None:
+        if field.name not in self._on_blank:
+            blank = field_region(page.blank_ink, field, page.places[field.name])
+            self._on_blank[field.name] = blank, _printed_words(blank, page)
+        blank, darkest = self._on_blank[field.name]
+        region = replace(blank, grey=blank.like(page.grey))
+        if darkest is None:
             return region
         # Pale print, such as a hint in a cell, hides only ink that is not clearly darker than itself.
         paper = paper_level(region.grey, 3 * FINE)
@@ -76,9 +79,9 @@ def field_region(page: Bytes, field: Field, cells: Floats) -> Region:
     return Region.along(page, xs, np.full(len(xs), y - around), height + around + under)
 
 
-def _printed_words(region: Region, page: StraightPage, field: Field) -> Bytes | None:
-    """For each pixel of the region, the most darkness that is print other than a rule; None if there is none."""
-    ink = region.like(page.blank_ink)
+def _printed_words(region: Region, page: StraightPage) -> Bytes | None:
+    """For each pixel of a region of the blank, the most darkness that is print but no rule; None if none is."""
+    ink = region.grey
     words = np.where(ink > 15, ink, 0).astype(np.uint8)
     for brush in (np.ones((1, 5 * FINE), np.uint8), np.ones((5 * FINE, 1), np.uint8)):
         words[cv2.dilate(cv2.morphologyEx(ink, cv2.MORPH_OPEN, brush), np.ones((3, 3), np.uint8)) > 15] = 0
@@ -100,18 +103,19 @@ def _misplaced(page: StraightPage, field: Field, written: Written) -> str:
         return _GAP
     last = page.places[field.name][-1]
     full = cells[-1:] == [len(field.cells) - 1]
-    return _RUNS_OVER if full and _runs_over(page, last, np.vstack([*page.places.values()])) else ""
+    return _RUNS_OVER if full and _runs_over(page, last) else ""
 
 
-def _runs_over(page: StraightPage, last: Floats, cells: Floats) -> bool:
+def _runs_over(page: StraightPage, last: Floats) -> bool:
     """Whether a field has what looks like one more character after its `last` cell."""
     x, y, width, height = last
     left, top = x + width + 2.5 * FINE, y + 0.15 * height
     area = np.s_[round(top) : round(top + 0.7 * height), round(left) : round(left + width)]
+    if min(page.grey[area].shape) < FINE or np.ptp(page.grey[area]) < _PALEST:
+        return False
+    cells = np.vstack([*page.places.values()])
     corner, far = np.array((left, top)), np.array((left + width, top + 0.7 * height))
     if ((cells[:, :2] < far) & (cells[:, :2] + cells[:, 2:] > corner)).all(axis=1).any():
-        return False
-    if min(page.grey[area].shape) < FINE:
         return False
     bare = cv2.dilate(page.blank_ink[area], np.ones((17, 17), np.uint8)) < 30
     return bool(((form_ink(page.grey[area], FINE) > 80) & bare).any(axis=1).mean() > 0.6)

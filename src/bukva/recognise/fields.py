@@ -16,7 +16,7 @@ from bukva.recognise.recogniser import UNSURE, Recogniser, Written, written
 from bukva.recognise.seen import Seen
 from bukva.regions.region import Region
 
-_CLEAR = 0.98  # a value that is read with less confidence is looked at in other ways
+_CLEAR = 0.95  # a value that is read with less confidence is looked at in other ways
 _LEAST_BAND = 11  # rows of a strip; lower writing is too small for the network
 _ROOMY = 64  # pixels; a lower cut-out has no more to show than its strip does
 _FILL, _PITCH = 0.66, 18  # the share of a strip's height, and its columns, at which a character is read best

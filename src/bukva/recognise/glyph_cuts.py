@@ -1,14 +1,14 @@
 """Single characters cut from a region for the committee, which must be shown them without their borders."""
 
-import cv2
 import numpy as np
 
-from bukva.arrays import Bytes, Flags, Ints
+from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.imaging.glyphs import Glyphs
 from bukva.imaging.ink import shrink
 from bukva.imaging.isolate import isolate, stretch
 from bukva.recognise.seen import Seen
 from bukva.regions.region import ABOVE, BELOW, Region
+from bukva.runtime.compiled import kernel
 
 _BORDER = 0.045  # of a cell's height, either side of where its border should be
 _OVER = 0.15  # of a cell's width: how far a character may stray over its border
@@ -21,29 +21,15 @@ def glyphs_at(seen: Seen, steps: Ints, wanted: Flags) -> list[Bytes]:
         return cell_glyphs(seen.region, seen.cells_at(steps[wanted]))
     boxes, grey = seen.boxes(steps)[wanted].tolist(), seen.region.grey
     return [
-        _darkness(_part(grey, x - h / 20, y - h / 10, x + w + h / 20, y + 1.1 * h)) for x, y, w, h in boxes
+        _darkness(np.ascontiguousarray(_part(grey, x - h / 20, y - h / 10, x + w + h / 20, y + 1.1 * h)))
+        for x, y, w, h in boxes
     ]
 
 
 def cell_glyphs(region: Region, cells: Ints) -> list[Bytes]:
     """The darkness in and just around these cells. A border stays only where a stroke crosses it."""
     assert region.cells is not None
-    high = len(region.grey) / (1 + ABOVE + BELOW)
-    reach, glyphs = round(_BORDER * high + 0.5), []
-    for left, right in region.cells[cells].tolist():
-        start = max(round(left - _OVER * (right - left)), 0)
-        ink = _darkness(_part(region.grey, start, 0, right + _OVER * (right - left), len(region.grey)))
-        near = region.cells[np.abs(region.cells - (left + right) / 2) < right - left] - start
-        rows, columns = np.zeros(len(ink), bool), np.zeros(ink.shape[1], bool)
-        for band, places in ((rows, (ABOVE * high, (1 + ABOVE) * high)), (columns, near.tolist())):
-            for place in places:
-                band[max(round(place) - reach, 0) : max(round(place) + reach + 1, 0)] = True
-        clean = ink * ~(rows[:, None] | columns)
-        for band, brush in ((rows[:, None], (2 * reach + 3, 1)), (columns, (1, 2 * reach + 3))):
-            bridged = cv2.morphologyEx(clean, cv2.MORPH_CLOSE, np.ones(brush, np.uint8), borderValue=0)
-            clean = np.where(band, np.minimum(ink, bridged), clean)
-        glyphs.append(clean)
-    return glyphs
+    return [_in_cell(region.grey, region.cells, cell) for cell in cells.tolist()]
 
 
 def isolated(cuts: list[Bytes]) -> list[Bytes]:
@@ -59,7 +45,43 @@ def _part(grey: Bytes, left: float, top: float, right: float, bottom: float) -> 
     return grey[y : max(round(bottom), y + 1), x : max(round(right), x + 1)]
 
 
+@kernel
 def _darkness(grey: Bytes) -> Bytes:
-    paper = np.partition(grey, grey.size * 3 // 5, axis=None)[grey.size * 3 // 5]
-    darkness: Bytes = paper - np.minimum(grey, paper)
+    counts, paper, below = np.zeros(256, np.int64), 0, 0
+    for y in range(0, len(grey), 2):
+        for x in range(grey.shape[1]):
+            counts[grey[y, x]] += 2
+    while paper < 255 and below + counts[paper] < 0.6 * grey.size:
+        below, paper = below + counts[paper], paper + 1
+    darkness = np.empty(grey.shape, np.uint8)
+    for y in range(len(grey)):
+        for x in range(grey.shape[1]):
+            darkness[y, x] = max(paper - int(grey[y, x]), 0)
     return darkness
+
+
+@kernel
+def _in_cell(grey: Bytes, cells: Floats, cell: int) -> Bytes:
+    left, right, high = cells[cell, 0], cells[cell, 1], len(grey) / (1 + ABOVE + BELOW)
+    start = min(max(round(left - _OVER * (right - left)), 0), grey.shape[1] - 1)
+    ink = _darkness(grey[:, start : max(round(right + _OVER * (right - left)), start + 1)])
+    reach = round(_BORDER * high + 0.5)
+    for row in (round(ABOVE * high), round((1 + ABOVE) * high)):
+        _keep_crossings(ink, row - reach, row + reach + 1)
+    # A neighbour's border that stands close is cleared together with this cell's.
+    before = cells[cell - 1, 1] if cell and left - cells[cell - 1, 1] < high / 4 else left
+    after = cells[cell + 1, 0] if cell + 1 < len(cells) and cells[cell + 1, 0] - right < high / 4 else right
+    for first, last in ((before, left), (right, after)):
+        _keep_crossings(ink.T, round(first) - start - reach, round(last) - start + reach + 1)
+    return ink
+
+
+@kernel
+def _keep_crossings(ink: Bytes, start: int, stop: int) -> None:
+    """Clear these rows, in place, but where there is ink both above and below them."""
+    for x in range(ink.shape[1]):
+        above, below = 0, 0
+        for near in range(max(x - 1, 0), min(x + 2, ink.shape[1]) if start > 0 and stop < len(ink) else 0):
+            above, below = max(above, int(ink[start - 1, near])), max(below, int(ink[stop, near]))
+        for y in range(max(start, 0), min(stop, len(ink))):
+            ink[y, x] = min(int(ink[y, x]), above, below)

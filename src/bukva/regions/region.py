@@ -94,8 +94,8 @@ class Region:
 def _sample(page: Bytes, xs: Floats, tops: Floats, scales: Floats, rows: int) -> Bytes:
     """Beyond the page, its edge goes on."""
     grey, last = np.empty((rows, len(xs)), np.uint8), len(page) - 1
-    for row in range(rows):
-        for column in range(len(xs)):
+    for column in range(len(xs)):
+        for row in range(rows):
             x, y = (
                 min(max(int(xs[column]), 0), page.shape[1] - 1),
                 min(max(tops[column] + row * scales[column], 0), last),

@@ -87,13 +87,13 @@ def test_a_label_close_above_the_boxes_moves_none_of_them():
     assert_reads(grey, ["ЩЕРБАКОВА ЖАННА"], wrong=1)
 
 
-def test_a_table_of_words_is_text():
+def test_a_table_of_words_is_no_grid():
     lines = ["ИВАНОВ        1250", "ИВАНОВ        3471"]
     grey = pages.printed_page(lines).grey.copy()
     for top in (52, 118):
         for left, right in ((50, 290), (290, grey.shape[1] - 50)):
             cv2.rectangle(grey, (left, top), (right, top + 66), 0, 2)
-    assert bukva.read(grey).text == "ИВАНОВ 1250\nИВАНОВ 3471"
+    assert bukva.read(grey).text == "ИВАНОВ\t1250\nИВАНОВ\t3471"
 
 
 def test_writing_left_unread_beside_the_cells_makes_the_page_doubtful():

@@ -27,9 +27,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Ruling:
-    """The rules of a sheet."""
+    """A page whose rules have been found."""
 
-    level: list[Rule]  # with any long line of the writing itself
     writing: Bytes  # the ink that is left without them
 
 
@@ -44,7 +43,7 @@ def find_ruling(ink: Bytes, pen: float) -> Ruling:
         for rule in rules:
             if rule.dash or _stands_clear(before, rule, size):
                 _erase(after, rule)
-    return Ruling(level, _deepened(writing) if level else writing)
+    return Ruling(_deepened(writing) if level else writing)
 
 
 def _deepened(writing: Bytes) -> Bytes:
@@ -73,19 +72,19 @@ def _level_rules(ink: Bytes, boxes: Ints, pen: float, size: float) -> list[Rule]
 def _stands_clear(ink: Bytes, line: Rule, size: float) -> bool:
     """Whether `line` is a rule, rather than the bars and serifs of letters that touch."""
     half = line.thickness // 2 + 2
-    on_it = band(ink, line.xs, line.ys, np.arange(-1, 2)).max(axis=0)
+    on_it = _band(ink, line.xs, line.ys, np.arange(-1, 2)).max(axis=0)
     unbroken = np.mean(on_it > FAINT)
     if np.mean(on_it < PALE) > 0.6 or (len(on_it) > 12 * size and unbroken > 0.96):
         return True
     reach = np.linspace(half, half + 0.3 * size, 4).astype(int)
-    above, below = (band(ink, line.xs, line.ys, way * reach) > FAINT for way in (-1, 1))
+    above, below = (_band(ink, line.xs, line.ys, way * reach) > FAINT for way in (-1, 1))
     bare = np.cumsum(~(above.any(axis=0) | below.any(axis=0)) & (on_it > FAINT))
     window = min(int(2 * size), len(bare) - 1)
     untouched = np.mean(above[0] | below[0]) < 0.04 and unbroken > 0.96  # an underline
     return bool(untouched or (bare[window:] - bare[:-window]).max() > 0.9 * window)
 
 
-def band(ink: Bytes, xs: Ints, ys: Ints, offsets: Ints) -> Bytes:
+def _band(ink: Bytes, xs: Ints, ys: Ints, offsets: Ints) -> Bytes:
     """(offsets, columns): the ink at each distance below a line, on a sheet or its transpose."""
     down, across = ink.strides
     return ink.ravel("K").take(ys * down + xs * across + offsets[:, None] * down, mode="clip")
@@ -136,12 +135,12 @@ def _fitted(ink: Bytes, xs: Ints, ys: Ints, size: float, dash: int) -> Rule:
     beyond = int(size) if dash else 4  # dots that touch the writing were not seen
     columns = np.arange(max(xs[0] - beyond, 0), min(xs[-1] + beyond + 1, ink.shape[1]))
     rows = np.rint(np.interp(columns, knot_xs, running_median(knot_ys, 2))).astype(np.int64)
-    inked = band(ink, columns, rows, np.arange(-1, 2)).max(axis=0) > FAINT
+    inked = _band(ink, columns, rows, np.arange(-1, 2)).max(axis=0) > FAINT
     if dash and inked.any():
         ends = slice(max(inked.argmax() - dash, 0), len(inked) - inked[::-1].argmax() + dash)
         columns, rows, inked = columns[ends], rows[ends], inked[ends]
     some = np.flatnonzero(inked)[:: 1 + len(inked) // 150]
-    across = (band(ink, columns[some], rows[some], np.arange(-7, 8)) > FAINT).sum(axis=0)
+    across = (_band(ink, columns[some], rows[some], np.arange(-7, 8)) > FAINT).sum(axis=0)
     thickness = int(np.sort(across)[len(across) * 2 // 5]) if len(across) else 1
     return Rule(columns, rows, thickness, dash if inked.mean() < 0.85 else 0)  # else it is a worn solid line
 

@@ -25,6 +25,8 @@ def closed_cells(walls: Walls, holes: Floats) -> Floats:
     aspects = holes[:, 2] / holes[:, 3]
     holes = holes[(aspects > ASPECTS[0]) & (aspects < ASPECTS[1]) & (holes[:, 3] < TALLEST)]
     cells, sizes = np.zeros((0, 4)), []
+    if len(holes) < 2:
+        return cells
     floors, sides = closed(walls.inked, 1, 5), grown(closed(walls.inked, 5, 1), 1, 5)
     for seeds in common_sizes(holes):
         seeds = seeds[~overlapping(seeds, cells)]
@@ -91,6 +93,8 @@ def best_places(fits: Flags, width: float, height: float) -> Floats:
 
 def comb_cells(walls: Walls, xs: Ints, ys: Ints) -> Floats:
     """(n, 4) cells between the evenly spaced teeth that stand on a line, if it has any."""
+    if len(xs) < 4 * NARROWEST:
+        return np.zeros((0, 4))
     above = walls.inked[(ys - np.arange(SHORTEST)[:, None]).clip(0), xs]
     above[0] = 1
     standing = closed(above, 7, 1)[4:7].all(axis=0)  # teeth may be dotted

@@ -31,7 +31,7 @@ def find_regions(ink: Bytes, step: int = 0) -> Regions:
     step = step or max(1, round((ink.size / WORKING_AREA) ** 0.5))
     small = shrink(ink, step)
     walls = Walls.of(small)
-    found, tables = [np.zeros((0, 4))], []
+    found, seeds, tables = [np.zeros((0, 4))], [np.zeros((0, 4))], []
     for holes, bays in walls.nets():
         whole = ruled_table(walls, np.vstack([holes, bays])) if len(bays) else None
         # Two columns are lined paper with a margin; one row, or many merged cells, a comb with writing on it.
@@ -40,9 +40,11 @@ def find_regions(ink: Bytes, step: int = 0) -> Regions:
         else:
             whole = ruled_table(walls, holes)
         found.append(holes)
+        is_wordy = whole and whole.is_evident and np.mean(holes[:, 2] > ASPECTS[1] * holes[:, 3]) > 0.5
+        seeds += [] if is_wordy else [holes]  # its narrow columns are not cells for one character
         tables += [RuledTable(whole.boxes * step, whole.places)] if whole else []
     holes = np.vstack(found)
-    cells = closed_cells(walls, holes)
+    cells = closed_cells(walls, np.vstack(seeds))
     boxes = np.vstack([holes[~overlapping(holes, cells)], cells[~(company := in_company(cells, NEIGHBOUR))]])
     cells, underlines = cells[company], []
     for xs, ys in _free_lines(walls, np.vstack([holes, cells])):
@@ -70,6 +72,9 @@ def _free_lines(walls: Walls, boxes: Floats) -> Iterator[tuple[Ints, Ints]]:
     lines = Blobs.of(level)
     for index in np.flatnonzero(lines.boxes[:, 2] > 3 * SHORTEST).tolist():
         left, top, width, height = lines.boxes[index].tolist()
+        if height < THICKEST // 2 + 1:
+            yield np.arange(left, left + width), np.full(width, top + height // 2)
+            continue
         own = lines.labels[lines.window(index)] == index + 1
         xs, ys = np.arange(width), np.arange(height) @ own / own.sum(axis=0)
         knots = slice(SHORTEST // 2, None, SHORTEST)  # strokes that lie on it do not bend it

@@ -1,6 +1,9 @@
 """Cuts the lines of writing out of a table: each goes to its own cell, even where it runs over a rule."""
 
+from bisect import bisect
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -17,6 +20,8 @@ PALEST = 22  # of 255: the least darkness of pencil on clean paper
 SPECK = 0.13  # a blob that is smaller both ways is no writing by itself
 TOUCH = 0.06  # from the middle of a rule to writing that touches it
 WORD_GAP = 0.3  # a wider gap parts two cells' writing no more surely
+
+Edges = list[int]  # left, top, right, bottom
 
 
 @dataclass(frozen=True)
@@ -40,23 +45,35 @@ def cell_lines(table: RuledTable, page: Bytes) -> tuple[list[CellLine], set[int]
     paper = cv2.resize(paper_level(shrink(small, 2), int(row / 3) + 1), small.shape[::-1])
     blobs = Blobs.of(_writing(darkness_on(small, np.asarray(paper, np.uint8)), cells, row))
     owners, disputed = _owners(blobs.boxes.astype(float), cells, row)
-    order = np.argsort(owners, kind="stable")
+    own: dict[int, list[int]] = defaultdict(list)
+    for blob, cell in enumerate(owners.tolist()):
+        own[cell].append(blob)
+    edges = np.hstack([blobs.boxes[:, :2], blobs.boxes[:, :2] + blobs.boxes[:, 2:]]).tolist()
+    found = [(cell, line) for cell in sorted(own.keys() - {-1}) for line in _lines(edges, own[cell], row)]
+    line_of = np.full(len(edges) + 1, -1, np.int32)  # by label
+    for number, (_, line) in enumerate(found):
+        line_of[np.add(line, 1)] = number
     lines = []
-    for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
-        for line in _lines(blobs.boxes, own, row) if len(own) and owners[own[0]] >= 0 else ():
-            x, y, end, foot = _window(blobs.boxes[line], cells[owners[own[0]]], row).clip(0).tolist()
-            foreign = np.ones(len(owners), bool)
-            foreign[line] = False
-            window = np.s_[y:foot, x:end]
-            hidden = np.ones_like(blobs.labels[window], np.uint8)
-            inside = np.rint(cells[owners[own[0]]] + np.array([-x - 2, -y - 2, 5, 5])).astype(int)
-            cv2.rectangle(hidden, inside.tolist(), 0, cv2.FILLED)
-            hidden |= grown(blobs.mask_of(foreign, window), 5, 5)
-            hidden &= ~grown(blobs.mask_of(~foreign, window), 3, 3)
-            crop = grey[y * step :, x * step :][: len(hidden) * step, : hidden.shape[1] * step]
-            if hidden.any():
-                crop = np.where(hidden.repeat(step, 0).repeat(step, 1), np.uint8(np.median(crop)), crop)
-            lines.append(CellLine(int(owners[own[0]]), crop, (left + x * step, top + y * step)))
+    for number, (cell, line) in enumerate(found):
+        box = cells[cell].tolist()
+        x, y, end, foot = _window([edges[blob] for blob in line], box, row)
+        labels = blobs.labels[y:foot, x:end]
+        mine = line_of[labels] == number
+        hidden = np.ones(labels.shape, np.uint8)
+        cv2.rectangle(
+            hidden,
+            [round(side) for side in (box[0] - x - 2, box[1] - y - 2, box[2] + 5, box[3] + 5)],
+            0,
+            cv2.FILLED,
+        )
+        hidden = (hidden | grown(((labels > 0) > mine).view(np.uint8), 5, 5)) > grown(
+            mine.view(np.uint8), 3, 3
+        )
+        crop = grey[y * step :, x * step :][: len(hidden) * step, : hidden.shape[1] * step].copy()
+        crop[hidden.repeat(step, 0).repeat(step, 1)] = np.sort(crop[::2, ::2], axis=None)[
+            crop[::2, ::2].size * 3 // 5
+        ]
+        lines.append(CellLine(cell, crop, (left + x * step, top + y * step)))
     return lines, disputed
 
 
@@ -120,22 +137,35 @@ def _parting(lefts: Floats, rights: Floats, rule: float, row: float) -> float:
     return float(places[np.argmax(gaps - np.maximum(0.4 * (places - rule), 0.8 * (rule - places)))])
 
 
-def _lines(boxes: Ints, own: Ints, row: float) -> list[Ints]:
+def _lines(edges: list[Edges], own: list[int], row: float) -> list[list[int]]:
     """A cell's blobs, line by line. Dots and commas go with the nearest line."""
-    if boxes[own, 2:].max() < SPECK * row:
+    if max(_size(edges[blob]) for blob in own) < SPECK * row:
         return []
-    tall = boxes[own[boxes[own, 3] >= 0.6 * np.quantile(boxes[own, 3], 0.8)]]
-    middles = np.sort(tall[:, 1] + tall[:, 3] / 2)
-    breaks = np.flatnonzero(np.diff(middles) > max(0.9 * float(np.median(tall[:, 3])), 0.25 * row))
-    which = np.searchsorted((middles[breaks] + middles[breaks + 1]) / 2, boxes[own, 1] + boxes[own, 3] / 2)
-    return [own[which == line] for line in range(len(breaks) + 1)]
+    heights, middles = (
+        [edges[blob][3] + way * edges[blob][1] for blob in own] for way in (-1, 1)
+    )  # the second, doubled
+    usual = sorted(heights)[len(own) * 4 // 5]
+    tall = sorted(middle for middle, height in zip(middles, heights, strict=True) if height >= 0.6 * usual)
+    breaks = [
+        (one + other) / 2 for one, other in pairwise(tall) if (other - one) / 2 > max(0.8 * usual, 0.25 * row)
+    ]
+    lines: list[list[int]] = [[] for _ in range(len(breaks) + 1)]
+    for blob, middle in zip(own, middles, strict=True):
+        lines[bisect(breaks, middle)].append(blob)
+    return lines
 
 
-def _window(boxes: Ints, cell: Floats, row: float) -> Ints:
-    """Left, top, right and bottom of a line, with the room that tells a comma or a dash by its size."""
-    large = boxes[boxes[:, 2:].max(axis=1) >= min(SPECK * row, boxes[:, 2:].max())]
-    low, high = large[:, :2].min(axis=0), (large[:, :2] + large[:, 2:]).max(axis=0)
-    room = max(0.4 * (high[1] - low[1]), (0.6 * row - high[1] + low[1]) / 2) * np.array([1.5, 1])
-    low = np.maximum(low - room, np.minimum(low, cell[:2]) - 0.1 * row)
-    high = np.minimum(high + room, np.maximum(high, cell[:2] + cell[2:]) + 0.1 * row)
-    return np.rint(np.append(low, high)).astype(int)
+def _size(blob: Edges) -> int:
+    return max(blob[2] - blob[0], blob[3] - blob[1])
+
+
+def _window(blobs: list[Edges], cell: list[float], row: float) -> Edges:
+    """A line with the room around it that tells a comma or a dash by its size."""
+    least = min(SPECK * row, max(map(_size, blobs)))
+    lefts, tops, rights, bottoms = zip(*(blob for blob in blobs if _size(blob) >= least), strict=True)
+    height = max(bottoms) - min(tops)
+    room, rim = max(0.4 * height, (0.6 * row - height) / 2), 0.1 * row
+    ways = ((min(lefts), max(rights), 1.5 * room, *cell[::2]), (min(tops), max(bottoms), room, *cell[1::2]))
+    lows = [max(low - more, min(low, start) - rim, 0) for low, _, more, start, _ in ways]
+    highs = [min(high + more, max(high, start + size) + rim) for _, high, more, start, size in ways]
+    return [round(edge) for edge in (*lows, *highs)]

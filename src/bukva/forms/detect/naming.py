@@ -31,6 +31,7 @@ def labelled_series(places: list[Place], shapes: Shapes, words: Print) -> list[l
     ]
     for stack in stacked([place for place in places if place not in upright], words):
         heading = _heading(stack[0], shapes, words)
+        heading = "" if any(heading == other.label for other in places) else heading
         worded = [
             len(re.findall(r"[^\W\d]", re.sub(r"ЗАДАНИЕ|ВОПРОС|ОТВЕТ", "", one.label))) > 2 for one in stack
         ]

@@ -90,7 +90,7 @@ def _spelt(line: list[Phrase], slashes: list[float]) -> tuple[str, list[float]]:
         ]
     for slash in slashes:
         if line[0].left < slash < line[-1].right:
-            spelt = [one for one in spelt if not abs(one[1] - slash) < 0.9]
+            spelt = [one for one in spelt if not abs(one[1] - slash) < (0.9 if one[0].isalpha() else 1.8)]
             spelt.insert(
                 next((at for at, one in enumerate(spelt) if one[1] > slash), len(spelt)), ("/", slash)
             )

@@ -216,7 +216,9 @@ def test_a_draft_from_a_skewed_scan_of_a_dotted_blank_reads_that_form(exam, make
     scan = degrade(load_page(exam.template.background[0]).grey, damage, np.random.default_rng(0))
     Image.fromarray(scan).save(tmp_path / "blank.bmp")
     draft, _ = detect_form(tmp_path / "blank.bmp", tmp_path / "draft.toml")
-    assert sorted(len(f.cells) for f in draft.fields) == sorted(len(f.cells) for f in exam.template.fields)
+    assert sorted(len(f.cells) for f in draft.fields if f.type != "signature") == sorted(
+        len(f.cells) for f in exam.template.fields
+    )
     fields = (
         make_form(tmp_path / "draft.toml").read(exam.filled({"surname": "ПЕТРОВ", "school": "1257"})).fields
     )

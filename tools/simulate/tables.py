@@ -129,7 +129,9 @@ def written_line(text: str, height: int, room: float, hand: Hand, rng: np.random
     """The ink of `text`, squeezed into `room` as a writer would."""
     line, x = Image.new("L", (2 * height * len(text), round(1.6 * height))), 0
     for character in text:
-        if character in ",.":
+        if character == " ":
+            x += round(0.6 * height)
+        elif character in ",.":
             tail = 0.3 * height * (character == ",")
             ends = (x + 0.12 * height, 1.2 * height, x + 0.1 * height - tail / 3, 1.3 * height + tail)
             ImageDraw.Draw(line).line(ends, 255, max(2, height // 11))

@@ -123,7 +123,7 @@ def writing_places(grey: Bytes, page: tuple[float, float]) -> list[tuple[*Rectan
 
     from bukva.forms.detect.copies import fine, ink_of
     from bukva.forms.detect.shapes import Shapes
-    from bukva.forms.detect.written import ROOM
+    from bukva.forms.detect.underlines import ROOM
 
     shapes = Shapes.of(ink_of(fine(grey, page)))
     kinds: dict[Shape, np.ndarray] = {

@@ -38,7 +38,11 @@ class RuledTable:
     def is_evident(self) -> bool:
         """Whether it can only be a table, rather than a few boxes or squared paper."""
         sides = self.boxes[:, 2:] / np.median(self.boxes[:, 3])
-        return min(self.shape) > 1 and bool(np.mean(np.abs(sides - 1).max(axis=1) < 0.15) < 0.7)
+        squares = np.mean(np.abs(sides - 1).max(axis=1) < 0.15)
+        has_names = (
+            2 * np.count_nonzero((sides[:, 0] > 3.5) & (self.places[:, 3] == 1)) > self.shape[0]
+        )  # a register
+        return min(self.shape) > 1 and bool(has_names or squares < (0.7 if self.shape[1] < 15 else 0.3))
 
     def cover(self, page: Bytes, value: int) -> None:
         """Paint the table out of `page`, with the writing that runs over its frame."""

@@ -13,7 +13,7 @@ from bukva.forms.detect.printed import phrases_of
 from bukva.forms.frame import pixels
 from bukva.forms.register import Registrar
 from bukva.forms.straight_page import FINE
-from bukva.imaging.blobs import grown
+from bukva.imaging.blobs import grown, opened
 from bukva.imaging.files import Page
 from bukva.imaging.ink import darkness_on, paper_level, shrink
 from bukva.imaging.pdf import DPI
@@ -27,6 +27,7 @@ from bukva.runtime import announce
 A4 = (210.0, 297.0)  # mm
 MOST_COPIES = 7  # of one page; more change nothing
 MISFIT = 0.8  # mm by which the print of two copies may differ once one is laid on the other
+RULE = 3  # mm; a straight line as long is kept, though two copies do not meet on it
 WIDEST_TINT = 45  # mm; anything dark and wider both ways is a shadow
 SKETCH = 1500  # pixels of the longer side, at which pictures are compared
 SAMPLE = 12  # phrases that are read to tell which way is up
@@ -41,6 +42,7 @@ class FormPage:
     size: Size
     copies: list[Bytes]  # grey; the first may be a blank
     ink: Bytes  # what they all show
+    written: Bytes  # a mask of where they differ, and scraps of their writing may be left in `ink`
     barcodes: Floats  # (n, 4) in mm
 
 
@@ -68,7 +70,7 @@ def form_pages(pages: Sequence[Page], size: Size | None, read: LineReader) -> li
                 copies = [*copies, copy][:MOST_COPIES]
         waiting = [other for other in waiting if other not in members]
         barcodes = find_barcodes(grey) * np.tile(np.divide(own, grey.shape[::-1]), 2)
-        found.append((members, FormPage(own, copies, _common_ink(copies), barcodes)))
+        found.append((members, FormPage(own, copies, *_common_ink(copies), barcodes)))
     most = max(found, key=lambda group: len(group[0]))
     kept = []
     for members, page in sorted(found, key=lambda group: min(group[0])):
@@ -151,13 +153,14 @@ def ink_of(grey: Bytes) -> Bytes:
     return np.asarray(cv2.addWeighted(darkness, gain, darkness, 0, -paper * gain), np.uint8)
 
 
-def _common_ink(copies: list[Bytes]) -> Bytes:
-    """The first copy's ink, patched from the others wherever it has what they lack."""
+def _common_ink(copies: list[Bytes]) -> tuple[Bytes, Bytes]:
+    """The first copy's ink, patched from the others wherever it has what they lack; and a mask of the patches."""
     ink, *others = map(ink_of, copies)
     if not others:
-        return ink
+        return ink, np.zeros_like(ink)
     reach, rank = 2 * MISFIT * FINE, len(others) // 4  # of many, the palest may be faulty
     near = np.sort([grown(other, reach, reach) for other in others], axis=0)[rank]
-    written = grown((ink > 4 * near.astype(np.int16) + 30).view(np.uint8), 1.5 * reach, 1.5 * reach)
-    patch = np.minimum(np.sort(others, axis=0)[len(others) // 3], grown(ink, reach / 2, reach / 2))
-    return np.where(written, patch, ink)
+    written = grown((ink > 4 * near.astype(np.int16) + 30).view(np.uint8), 2 * reach, 2 * reach)
+    patch = np.minimum(np.sort([grown(other, 3, 3) for other in others], axis=0)[rank], ink)
+    rules = np.maximum(opened(ink, 1, RULE * FINE), opened(ink, RULE * FINE, 1))
+    return np.where(written, np.maximum(patch, np.minimum(rules, near)), ink), written

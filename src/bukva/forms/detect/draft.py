@@ -72,7 +72,7 @@ def _series_on(page: FormPage, read: LineReader) -> tuple[list[list[Place]], Pri
     for code in codes:
         ink[window(bounds_of(code), QUIET_ZONE / 2)] = 0
     shapes = Shapes.of(ink)
-    words = Print(shapes.rubbed_out(ink), read)
+    words = Print(shapes.rubbed_out(ink), page.written, read)
     places = [
         *(
             place
@@ -131,7 +131,12 @@ def _title(words: Print, size: tuple[float, float]) -> str:
 def blank_picture(page: FormPage, fields: list[Field]) -> Image.Image:
     """The page without anything that was written in its fields."""
     ink = page.ink.copy()
-    rub_out_answers(ink, [(field, np.array(field.cells) * FINE) for field in fields])
+    placed = [(field, np.array(field.cells) * FINE) for field in fields]
+    rub_out_answers(ink, placed)
+    if len(page.copies) > 1:  # scraps do not look like answers, but the writing that they are part of does
+        whole = ink_of(page.copies[0])
+        rub_out_answers(whole, [one for one in placed if one[0].is_written or one[0].type == "signature"])
+        ink = np.minimum(ink, whole)
     for field in fields:  # on a dotted border, what is left of a stroke would show
         if field.is_written and not field.free:
             part = ink[window(np.array(field.bounds), -WALL)]
@@ -151,6 +156,9 @@ def fields_picture(blank: Image.Image, template: Template, page: int) -> Image.I
         colour = _COLOURS[number % len(_COLOURS)]
         for x, y, width, height in np.array(field.cells) * FINE:
             pen.rectangle((x, y, x + width, y + height), (*colour, 50), colour)
-        corner = (field.bounds[0] * FINE + 4, field.bounds[1] * FINE - FINE)
+        corner = (
+            field.bounds[0] * FINE + 4,
+            field.bounds[1] * FINE - (3.2 if field.type == "choice" else 1) * FINE,
+        )
         pen.text(corner, f"{field.name}: {field.type}", colour, font, stroke_width=3, stroke_fill="white")
     return picture

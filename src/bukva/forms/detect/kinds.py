@@ -52,14 +52,15 @@ def settle_types(places: list[Place], held: dict[Place, list[str]], numeric_answ
     for place in places:
         families[place.keys.get("replaces", place.name)].append(place)
     for name, family in families.items():
-        values = [value for place in family for value in held.get(place, ())]
+        found = [value for place in family for value in held.get(place, ())]
+        values = list(filter(None, found))
         first = family[0]
         label = first.label if first.number is None else first.heading
         for place in family:
             if place.type == "choice":
                 named = (one.options for one in family if len(one.options) == len(place.boxes))
                 place.options = place.options or next(named, [str(at + 1) for at in range(len(place.boxes))])
-                place.keys |= {"multiple": True} if values or SEVERAL.search(label) else {}
+                place.keys |= {"multiple": True} if "" in found or SEVERAL.search(label) else {}
             elif place.type == "text" and name == "answer" and first.number is not None:
                 numeric = _held_type(values) in ("digits", "number") if values else numeric_answers
                 place.type = "number" if numeric else "text"

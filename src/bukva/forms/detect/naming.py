@@ -9,8 +9,8 @@ from bukva.forms.detect.choices import stacked
 from bukva.forms.detect.places import Place, bounds_of
 from bukva.forms.detect.printed import Print, text_of
 from bukva.forms.detect.shapes import Shapes
+from bukva.forms.detect.underlines import LABEL_REACH
 from bukva.forms.detect.vocabulary import REPLACEMENT, meaning_of, name_of
-from bukva.forms.detect.written import LABEL_REACH
 from bukva.forms.template import COLUMNS
 from bukva.recognise.tables import AS_DIGITS
 
@@ -202,8 +202,8 @@ def _wanted_name(place: Place) -> str:
 
 
 def _are_alike(one: Place, other: Place) -> bool:
-    """Whether two numbered places may be of one series: an exam's answers need not be of one length."""
-    return one.type == other.type and (one.look != "box" or one.heading == other.heading)
+    """Whether two numbered places may be of one series: an exam's answers need not be of one kind."""
+    return "box" not in (one.look, other.look) or one.heading == other.heading
 
 
 def _find_replacements(series: list[list[Place]]) -> None:

@@ -104,8 +104,13 @@ def is_typeset(letters: Ints) -> bool:
 class Print:
     """The phrases of a page. The bounds that its methods take are left, top, right and bottom in mm."""
 
-    def __init__(self, ink: Bytes, read: LineReader) -> None:
-        found = list(phrases_of(ink))
+    def __init__(self, ink: Bytes, written: Bytes, read: LineReader) -> None:
+        """What lies mostly under the mask `written` is scraps of writing."""
+        found = [
+            one
+            for one in phrases_of(ink)
+            if written[one[0][1] : one[0][3], one[0][0] : one[0][2]].mean() < 0.6
+        ]
         self.phrases: list[Phrase] = []
         for (bounds, _, typeset), reading in zip(
             found, read([crop for _, crop, _ in found], None), strict=True

@@ -68,7 +68,8 @@ class Shapes:
         small = rest[:, 2:].max(axis=1) < LARGEST_TICK
         square = small & (np.abs(np.log(rest[:, 2] / rest[:, 3])) < 0.2)
         crowding = _sides(rest, ink, 0.9).mean(axis=1) / (np.sort(_sides(rest, ink, 0))[:, 1] + 1)
-        false = (small & (inside(rest, cells) | (crowding > 0.3) & (rest[:, 2] < rest[:, 3]))) | (
+        false = (rest[:, 2] < SMALLEST_CELL[1]) & (rest[:, 3] < LOW_BOX)
+        false |= (small & (inside(rest, cells) | (crowding > 0.3) & (rest[:, 2] < rest[:, 3]))) | (
             (rest[:, 3] < LOW_BOX) & (crowding > 0.55)
         )
         ticks = standing_apart(rest[square & (crowding < 0.3)] * FINE, inked, FINE) / FINE
@@ -107,6 +108,8 @@ def _is_lettering(run: Floats, ink: Bytes) -> bool:
         return True
     if size[1] > LARGEST_TICK or any((ink[window(bounds_of(box), 0.3)] > INKED).mean() < 0.04 for box in run):
         return False
+    if size[1] < LOW_BOX and len(run) < 4:
+        return True
     sides = _sides(run, ink, 0)
     uneven = (sides.max(axis=1) > 1.7 * INKED) & (np.ptp(sides, axis=1) > 0.15 * sides.max(axis=1))
     # Its upright walls are as bold as its letters, or more letters touch its ends.

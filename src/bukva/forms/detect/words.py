@@ -15,7 +15,7 @@ from bukva.imaging.blobs import Blobs
 
 _PAIRS = re.compile(r"\b(ДА.{1,3}НЕТ|МУЖ\w*.{1,4}ЖЕН)")
 _HINT = re.compile(r"\([^:]*?(\)|$)|\S?(\w*УЖНОЕ )?(ПОД\w+РК|ОБВЕ[СД])\S*")
-_OPTIONS = re.compile(r"(?:(?<=[:?])[^:?/,;]+|\w+\.? *)(?:(?:[/;,]|\bИЛИ\b)[^:?/,;]*\w)+")
+_OPTIONS = re.compile(r"(?:(?<=[:?])[^:?/,;]+|\w+\.? *)(?: *(?:[/;,]|\bИЛИ\b)[^:?/,;]*\w)+")
 
 
 def word_places(words: Print, ink: Bytes) -> list[Place]:

@@ -15,32 +15,45 @@ import bukva
 from bukva.alphabet import DIGITS
 from bukva.datasets.lines.outputs import CANCELLED
 from bukva.datasets.lines.simulator import Line
-from bukva.learn.calibration import soften
-from bukva.learn.ctc import Target, ctc_loss
-from bukva.model.lines import LineModel
 from bukva.model.model import Model
-from bukva.training.line_lessons import lesson
 from tools import build_glyphs, build_lines, line_sources
 
-FIELDS = 2000  # of each type
-TEMPERATURES = np.arange(0.7, 1.35, 0.05)
+FIELDS = 1500  # of each type
+TEMPERATURES = (0.7, 0.8, 0.9, 1.0, 1.1)
 THRESHOLDS = (0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98)
 WRONG_VALUES, WRONG_CHARACTERS = 0.007, 0.004  # the shares of the sure ones that may be wrong
 
-
-def temperature(model: LineModel, lines: list[Line]) -> float:
-    strips, targets = zip(*(lesson(line, model.outputs, model.network.step) for line in lines), strict=True)
-    pairs = list(zip(model.network.decision_function(strips), targets, strict=True))
-    losses = [
-        sum(ctc_loss(soften(scores, heat), Target(target.outputs)) for scores, target in pairs)
-        for heat in TEMPERATURES
-    ]
-    return round(float(TEMPERATURES[np.argmin(losses)]), 2)
+Outcomes = list[tuple[float, bool]]  # a confidence, and whether the reading was right
 
 
-def threshold(name: str, outcomes: list[tuple[float, bool]], tolerated: float) -> float:
+def outcomes(model: Model, written: dict[str, list[Line]]) -> tuple[Outcomes, Outcomes]:
+    """Those of whole values, and of characters."""
+    values, characters = [], []
+    for kind, lines in written.items():
+        for line, reading in zip(
+            lines, bukva.read_lines([one.grey for one in lines], kind, model=model), strict=True
+        ):
+            values.append((reading.confidence, reading.text == line.text))
+            if len(reading.characters) == len(line.text):
+                characters += [
+                    (one.confidence, one.text == true)
+                    for one, true in zip(reading.characters, line.text, strict=True)
+                ]
+            else:  # with one more or fewer, the least sure character is the one at fault
+                chances = sorted(one.confidence for one in reading.characters)
+                characters += [(chance, rank > 0) for rank, chance in enumerate(chances)]
+    return values, characters
+
+
+def surprise(found: Outcomes) -> float:
+    """The logarithmic loss of the confidences: least when they agree with how often the readings are right."""
+    confidences, right = np.array(found).T
+    return float(-np.log(np.where(right, confidences, 1 - confidences).clip(1e-4)).mean())
+
+
+def threshold(name: str, found: Outcomes, tolerated: float) -> float:
     """The lowest at which no more than `tolerated` of the sure readings are wrong."""
-    confidences, right = np.array(outcomes).T
+    confidences, right = np.array(found).T
     errors = {least: 1 - right[confidences >= least].mean() for least in THRESHOLDS}
     for least, error in errors.items():
         print(
@@ -61,24 +74,22 @@ def calibrated(model: Model, train: Path) -> Model:
     }
     written = {kind: [simulator.line(rng, text) for text in own] for kind, own in texts.items()}
     written = {kind: [line for line in own if CANCELLED not in line.text] for kind, own in written.items()}
-    lines = replace(model.lines, temperature=temperature(model.lines, written["digits"] + written["letters"]))
-    print(f"temperature {lines.temperature}", file=sys.stderr)
-    values, characters = [], []
-    for kind, own in written.items():
-        readings = bukva.read_lines([line.grey for line in own], kind, model=replace(model, lines=lines))
-        for line, reading in zip(own, readings, strict=True):
-            values.append((reading.confidence, reading.text == line.text))
-            # With one more or fewer, the least sure character is the one at fault.
-            pairs = zip(reading.characters, line.text, strict=False)
-            weakest = min(reading.characters, key=lambda one: one.confidence, default=None)
-            alike = len(reading.characters) == len(line.text)
-            characters += [
-                (one.confidence, one.text == true if alike else one is not weakest) for one, true in pairs
-            ]
+    trials = {
+        heat: outcomes(replace(model, lines=replace(model.lines, temperature=heat)), written)
+        for heat in TEMPERATURES
+    }
+    heat = min(trials, key=lambda heat: surprise(trials[heat][0]))
+    print(
+        "loss at each temperature:",
+        {heat: round(surprise(found[0]), 4) for heat, found in trials.items()},
+        file=sys.stderr,
+    )
+    values, characters = trials[heat]
     return replace(
         model,
         lines=replace(
-            lines,
+            model.lines,
+            temperature=heat,
             min_confidence=threshold("values", values, WRONG_VALUES),
             min_character_confidence=threshold("characters", characters, WRONG_CHARACTERS),
         ),

@@ -38,8 +38,8 @@ _KINDS = {
     "letters": ("russian", 0.3, 6.0, 0.03),
     "latin": ("english", 0.3, 6.0, 0.03),
     "surname": ("surname", 0.7, 30.0, 0.03),
-    "first_name": ("first_name", 1.0, 500.0, 0.003),
-    "patronymic": ("patronymic", 1.0, 500.0, 0.003),
+    "first_name": ("first_name", 1.15, 1000.0, 0.002),
+    "patronymic": ("patronymic", 1.15, 1000.0, 0.002),
     "": ("english", 0.0, 1.0, 1.0),
 }
 

@@ -130,13 +130,18 @@ def _title(words: Print, size: tuple[float, float]) -> str:
 
 def blank_picture(page: FormPage, fields: list[Field]) -> Image.Image:
     """The page without anything that was written in its fields."""
-    ink = page.ink.copy()
     placed = [(field, np.array(field.cells) * FINE) for field in fields]
+    ink = ink_of(page.copies[0])
     rub_out_answers(ink, placed)
-    if len(page.copies) > 1:  # scraps do not look like answers, but the writing that they are part of does
-        whole = ink_of(page.copies[0])
-        rub_out_answers(whole, [one for one in placed if one[0].is_written or one[0].type == "signature"])
-        ink = np.minimum(ink, whole)
+    if (
+        len(page.copies) > 1
+    ):  # they show writing outside the fields too, but patching bites into marks' outlines
+        marks = np.zeros_like(ink, bool)
+        for cell in (
+            cell for field in fields if not (field.is_written or field.free) for cell in field.cells
+        ):
+            marks[window(bounds_of(np.array(cell)), -WALL)] = True
+        ink = np.where(marks, ink, np.minimum(ink, page.ink))
     for field in fields:  # on a dotted border, what is left of a stroke would show
         if field.is_written and not field.free:
             part = ink[window(np.array(field.bounds), -WALL)]

@@ -73,7 +73,7 @@ class Shapes:
             (rest[:, 3] < LOW_BOX) & (crowding > 0.55)
         )
         ticks = standing_apart(rest[square & (crowding < 0.3)] * FINE, inked, FINE) / FINE
-        lines = found.underlines / SCALE
+        lines = np.array([_whole_line(line, ink) for line in found.underlines / SCALE]).reshape(-1, 4)
         lines = lines[[_is_underline(line, ink) for line in lines]]
         return cls(runs, _lined_up(_completed(ticks, ink)), bubbles, rest[~square & ~false], lines)
 
@@ -195,6 +195,16 @@ def _on_walls(boxes: Floats, ink: Bytes) -> Floats:
         middles = (weights * (across + 0.5)).sum(axis=-1) / total.clip(1e-9)
         edges[..., way] = np.where(total > 25, middles, edges[..., way])
     return np.hstack([edges[0], edges[1] - edges[0]]) / FINE
+
+
+def _whole_line(line: Floats, ink: Bytes) -> Floats:
+    """A solid line from end to end: where writing closes a hole on it, it has passed for a wall."""
+    along = ink[window(np.array([0, line[1] - 0.4, 1000, line[1] + 0.4]))].max(axis=0)
+    start, stop = round(line[0] * FINE), round((line[0] + line[2]) * FINE)
+    gaps = np.flatnonzero(np.pad(along, 1) <= np.median(along[start:stop]) / 2) - 1
+    left, right = gaps[gaps < start + FINE].max() + 1, gaps[gaps > stop - FINE].min(initial=len(along))
+    left, right = min(left, start) / FINE, max(right, stop) / FINE
+    return np.array([left, line[1], right - left, 0])
 
 
 def _is_underline(line: Floats, ink: Bytes) -> bool:

@@ -121,9 +121,9 @@ def _box_place(box: Floats, shapes: Shapes, others: Floats, words: Print) -> Pla
         is_corner = len(have_print) == 2 and all(have_print) and not words.before(bounds, LABEL_REACH)
         is_cell = box[2] < min(box[3], LARGEST_TICK) and not have_print
         return None if is_corner else Place("cells" if is_cell else "box", box[None])
-    if (
-        meaning_of(text_of(words.before(bounds, 30))).name and len(text_of(printed)) < 40
-    ):  # it asks, so this answers
+    in_table = inside(np.array([[box[0] - 3, box[1], 2, box[3]]]), shapes.boxes).any()
+    is_asked = not in_table and meaning_of(text_of(words.before(bounds, 30))).name
+    if is_asked and len(text_of(printed)) < 40:  # however neat, it answers the label
         return Place("box", box[None])
     left, right = min(one.left for one in printed), max(one.right for one in printed)
     bottom, label = max(one.bottom for one in printed) + 0.5, text_of(printed)

@@ -64,7 +64,11 @@ def installation() -> Iterator[Row]:
         run(sys.executable, "-m", "venv", "--without-pip", name)
         run(sys.executable, "-m", "pip", "--python", Path(name, "bin", "python"), "install", ROOT)
         size = sum(file.lstat().st_size for file in Path(name, "lib").rglob("*") if file.is_file())
-        yield Row("an installation by pip, with its bytecode", f"{size / 1e6:.0f} MB", target="600 MB")
+        yield Row(
+            "an installation by pip, with its bytecode",
+            f"{size / 1e6:.0f} MB, or {size / 2**20:.0f} MiB",
+            target="600 MB",
+        )
 
 
 def measure() -> Iterator[Row]:

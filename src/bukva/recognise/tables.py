@@ -88,8 +88,8 @@ def _settled(column: list[Reading], crops: list[Bytes], read: LineReader) -> lis
     ]
     column = list(column)
     for index, typed in zip(again, read([crops[index] for index in again], kind), strict=True):
-        if kind == "date" and (iso := re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", typed.text)):
-            typed = replace(typed, text=".".join(reversed(iso.groups())))  # as its neighbours are written
+        if kind == "date":  # as it is written, like its neighbours, rather than in ISO
+            typed = replace(typed, text="".join(one.text for one in typed.characters).replace(" ", ""))
         if _TYPES[kind].fullmatch(typed.text):
             # 5А in a column of numbers must not become a sure 54.
             column[index] = typed if _may_be(kind, column[index].text) else replace(typed, doubtful=True)

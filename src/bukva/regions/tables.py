@@ -6,6 +6,7 @@ import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.imaging.blobs import weighted_median
+from bukva.regions.cells import cell_at
 from bukva.regions.walls import Walls
 
 SMALLEST = 3000  # pixels of area; less is the inside of a letter
@@ -65,7 +66,7 @@ def ruled_table(walls: Walls, holes: Floats) -> RuledTable | None:
         upright = _real(upright, _seen(walls.upright.T, upright, level))
         level = _real(level, _seen(walls.level, level, upright))
     level = _without_strikes(level)
-    floors = _seen(walls.level, level, upright)[1:-1] > PRESENT
+    floors = ((_seen(walls.level, level, upright) > PRESENT) | _closing(holes, level, upright))[1:-1]
     # Writing that runs over a faint rule hides it, but writing alone never spans a whole row.
     inked = _seen(walls.inked.T, upright, level) > WHOLE
     sides = ((_seen(walls.upright.T, upright, level) > PRESENT) | inked)[1:-1].T
@@ -115,6 +116,15 @@ def _seen(mask: Bytes, rules: list[Rule], others: list[Rule]) -> Floats:
     slack = np.arange(-4, 5, 2)[:, None, None, None] * (1 + np.diff(ends)[:, :, None] / 400)  # paper bends
     rows = (across + slack).astype(int).clip(0, len(mask) - 1)
     return np.asarray(mask[rows, along.astype(int).clip(0, mask.shape[1] - 1)].max(axis=0).mean(axis=2))
+
+
+def _closing(holes: Floats, level: list[Rule], upright: list[Rule]) -> Flags:
+    """(level, upright - 1): the floors at which a hole as wide as their column ends."""
+    xs, ys = _crossings(upright, level).T, _crossings(level, upright)
+    middles = np.stack([xs[:, 1:] + xs[:, :-1], ys[:, 1:] + ys[:, :-1]], axis=-1) / 2
+    over, under = (cell_at(holes, middles + np.array([0, way * NEAR * 0.7])) for way in (-1, 1))
+    widths = np.append(holes[:, 2], 0)
+    return np.asarray((over != under) & (np.maximum(widths[over], widths[under]) > WHOLE * np.diff(xs)))
 
 
 def _real(rules: list[Rule], seen: Floats) -> list[Rule]:

@@ -1,4 +1,4 @@
-"""A long run of the damaged-file tests under caps on memory and time: `python -m tools.fuzz [CASES]`."""
+"""The damaged-file tests at length, under caps on memory and time: `python -m tools.fuzz [CASES [OPTIONS]]`."""
 
 import os
 import resource
@@ -11,4 +11,7 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
     resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS))
     os.environ["BUKVA_FUZZ_CASES"] = sys.argv[1] if len(sys.argv) > 1 else "2000"
-    os.execv(sys.executable, [sys.executable, "-m", "pytest", "-q", "tests/core/test_damaged_files.py"])
+    os.execv(
+        sys.executable,
+        [sys.executable, "-m", "pytest", "-q", "tests/core/test_damaged_files.py", *sys.argv[2:]],
+    )

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -22,10 +23,15 @@ import bukva
 from bukva import BukvaError, Model
 from bukva.datasets.letter_table import BUILTIN, Letter, read_letters, write_letters
 from bukva.datasets.load import Options, load_dataset
+from bukva.datasets.pictures import line_samples
+from bukva.forms.exam.key import keys_for
+from bukva.forms.exam.key_file import read_key
+from bukva.forms.template.loading import load_template, parse_template
 from bukva.model.recipe import load_recipe, recipe_text
 
 CASES = int(os.environ.get("BUKVA_FUZZ_CASES", "40"))
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+EXAM = Path(__file__).parents[2] / "examples" / "exam"
 
 
 def corruptions(data):
@@ -150,3 +156,28 @@ def test_recipes(name, tmp_path):
         if name == "letters-7x8" and recipe.training.epochs <= 300:
             with suppress(BukvaError):
                 assert bukva.train("builtin:letters-7x8", recipe, alphabet="АБ").labels == ("А", "Б")
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv"])
+def test_keys(suffix, tmp_path):
+    template, key = load_template(EXAM / "exam.toml"), EXAM / "key.xlsx"
+    rows = openpyxl.load_workbook(key).active.values
+    text = "\n".join(";".join("" if cell is None else str(cell) for cell in row) for row in rows)
+    data = key.read_bytes() if suffix == ".xlsx" else text.encode()
+    assert outcomes(tmp_path / f"key{suffix}", data, lambda path: keys_for(read_key(path), [template]))[0][0]
+
+
+def test_uploaded_templates(tmp_path):
+    def parse(path):
+        return parse_template(path.read_text("utf-8", "replace"), path, {})
+
+    assert outcomes(tmp_path / "form.toml", (EXAM / "exam.toml").read_bytes(), parse)[0].fields
+
+
+def test_line_lists(printed, tmp_path):
+    def labels(path):
+        return [label for part in line_samples(path, None, lambda _: None) for label in part.labels]
+
+    Image.fromarray(printed("12,5")).save(tmp_path / "1.png")
+    data = 'file;text\n1.png;12,5\n1.png;"ДОМ; 5"\n'.encode()
+    assert outcomes(tmp_path / "labels.csv", data, labels)[0] == ["12,5", "ДОМ; 5"]

@@ -16,7 +16,7 @@ from tools.simulate.tables import Style, draw_table
 ROOT = Path(__file__).parents[1]
 IMAGES, EXAMPLES = ROOT / "docs" / "images", ROOT / "examples"
 SCREEN = {"width": 1100, "height": 700}
-COLOURS = 96  # keeps a picture to some 40 KB
+COLOURS = 128  # keeps a picture to some 50 KB
 PATIENCE = 600_000  # ms: a first run compiles
 GAP = 12  # pixels between the four pictures of the README's
 
@@ -30,7 +30,7 @@ def shot(page: Page, ready: str, height: int = SCREEN["height"]) -> Image.Image:
 
 
 def save(picture: Image.Image, name: str) -> None:
-    picture.quantize(COLOURS, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(
+    picture.quantize(COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE).save(
         IMAGES / f"{name}.png", optimize=True
     )
 
@@ -57,8 +57,6 @@ def example(page: Page) -> None:
     expect(page.locator("#activity")).to_be_hidden(timeout=PATIENCE)
     for view, picture in job(page).items():
         save(picture, f"ru-{view}")
-    go(page, "characters")
-    save(shot(page, ".tile", 500), "ru-characters")
 
     page.click("#language")
     pictures = list(job(page).values())
@@ -79,6 +77,19 @@ def example(page: Page) -> None:
     save(shot(page, ".group img"), "ru-pages")
 
 
+def characters(page: Page) -> None:
+    """Twelve papers have too few doubts to fill a sheet, so every surname is set to be reviewed."""
+    go(page, "form")
+    page.locator("#entries button").first.click()
+    page.click("#properties summary")
+    page.fill("[name=min_confidence]", "100")
+    go(page, "scans")
+    page.locator("#activity").wait_for()
+    expect(page.locator("#activity")).to_be_hidden(timeout=PATIENCE)
+    go(page, "characters")
+    save(shot(page, ".tile", 520), "ru-characters")
+
+
 def lone_table(page: Page, folder: Path) -> None:
     rng = np.random.default_rng(0)
     table = draw_table(["Наименование товара", "Кол-во", "Цена за единицу", "Дата"], 6, Style(overrun=0), rng)
@@ -92,9 +103,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Server() as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_context(locale="ru", viewport=SCREEN).new_page()
-        page.set_default_timeout(PATIENCE)
+        page.set_default_timeout(PATIENCE / 5)
         page.goto(server.url)
         example(page)
+        characters(page)
         lone_table(page, Path(folder))
 
 

@@ -9,7 +9,6 @@ from websockets.sync.client import connect
 
 # Nothing but the page under test is to be fetched.
 PREFERENCES = {
-    "intl.accept_languages": "ru",
     "network.proxy.type": 0,
     "network.dns.disabled": True,
     "network.captive-portal-service.enabled": False,
@@ -21,7 +20,7 @@ PREFERENCES = {
     "dom.ipc.processPrelaunch.enabled": False,
 }
 _WAIT = """async (selector, text) => {
-    for (const deadline = Date.now() + 600000; Date.now() < deadline; await new Promise((on) => setTimeout(on, 100))) {
+    for (const deadline = Date.now() + 240000; Date.now() < deadline; await new Promise((on) => setTimeout(on, 100))) {
         const fits = (node) => node.checkVisibility() && (node.textContent + node.value).includes(text);
         const found = [...document.querySelectorAll(selector)].find(fits);
         if (document.getElementById("page-message")?.textContent) break;

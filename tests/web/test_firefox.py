@@ -13,7 +13,8 @@ def test_from_an_empty_page_to_a_workbook(site, workspace, scan, wait_until, tmp
         pytest.skip("needs Firefox on PATH")
     with firefox(program, tmp_path) as page:
         page.open(site(), 900, 1100)
-        page.tap("#project-new")
+        page.tap("#language", "RU")
+        page.tap("#project-new", "Новый проект")
         page.find("#question-answer")
         page.type(f"Зачёт{ENTER}")
         page.tap("#form-empty")

@@ -1,11 +1,15 @@
 import io
 import shlex
+from dataclasses import replace
 
 import httpx
 import pytest
 from PIL import Image
 
 from bukva.api.forms import export_batch
+from bukva.forms.batch import Batch
+from bukva.forms.records import Scan
+from tests.web.cards import CARD, load, sheet, stock
 
 
 def shown(client, field):
@@ -66,11 +70,21 @@ def test_a_stale_change_is_refused(client, ids):
 
 
 def test_a_stale_sheet_of_characters_overwrites_no_correction(client, ids):
-    sheet = client.get("/api/batch/characters/sheet", params={"text": "О"}).json()
+    tiles = client.get("/api/batch/characters/sheet", params={"text": "О"}).json()
     review(client, ids.name2, value="ГЛЕБ")
-    outcome = client.post("/api/batch/characters", json=[each | {"text": "А"} for each in sheet]).json()
+    outcome = client.post("/api/batch/characters", json=[each | {"text": "А"} for each in tiles]).json()
     assert (outcome["settled"], "changed" in outcome["refusal"]) == (2, True)
     assert [shown(client, each)["value"] for each in (ids.name2, ids.name3)] == ["ГЛЕБ", "ЗАЯ"]
+
+
+@pytest.mark.parametrize(
+    ("rival", "shown"), [("ЗАЯ", [{"text": "О", "count": 1}]), ("ЗОЙЯ", []), ("ЗОА", [])]
+)
+def test_a_character_is_on_the_sheet_only_if_the_doubt_lies_in_it(make_client, tmp_path, rival, shown):
+    read = sheet(load(CARD), Scan("1.png"), {"name": "ЗоЯ"})
+    read.fields["name"] = replace(read.fields["name"], confidence=0.4, rivals=((rival, 0.3),))
+    with Batch(stock(tmp_path / "b.db", load(CARD), [read])) as batch:
+        assert make_client(batch).get("/api/batch/characters").json() == shown
 
 
 def test_a_correction_survives_a_killed_server(serve, batch_path, client, ids):

@@ -16,6 +16,9 @@ from bukva.forms.values import Value, broken_rule, written_form
 from bukva.messages import Message, code_of, joined
 
 _UNSURE = "written.unsure"  # the code of a doubt that lies in the characters alone
+_ELSEWHERE = (
+    0.02  # the chance, at most, of a reading that a look at the doubtful characters alone would not reveal
+)
 _REST_SURE = 0.9  # the confidence that a value must have once its doubtful characters are settled
 _NUMBER = re.compile(r"-?[0-9]{1,15}(,[0-9]+)?")
 
@@ -150,7 +153,26 @@ def _unsure_characters(reading: FieldReading) -> list[int]:
         return []
     unsure = [index for index, each in enumerate(reading.characters) if each.doubtful and each.text != " "]
     theirs = math.prod(reading.characters[index].confidence for index in unsure)
-    return unsure if reading.confidence >= _REST_SURE * theirs else []
+    return (
+        unsure if reading.confidence >= _REST_SURE * theirs or _rivals_differ_only_at(reading, unsure) else []
+    )
+
+
+def _rivals_differ_only_at(reading: FieldReading, positions: list[int]) -> bool:
+    """A value that was looked at in several ways is less sure than its characters, so its rivals must tell."""
+    text = "".join(each.text for each in reading.characters)
+    if text != reading.value or not reading.rivals:
+        return False
+    others = [index for index in range(len(text)) if index not in positions]
+    elsewhere = sum(
+        share
+        for rival, share in reading.rivals
+        if len(rival) != len(text) or any(rival[at] != text[at] for at in others)
+    )
+    return (
+        elsewhere <= _ELSEWHERE
+        and math.prod(reading.characters[at].confidence for at in others) >= _REST_SURE
+    )
 
 
 def _doubts(store: Store, pages: list[PageRow]) -> list[str]:

@@ -4,6 +4,7 @@ import { element } from "./dom.js";
 import { say } from "./language.js";
 
 const LEAST_WIDTH = 3; // characters
+const LETTER = 1.15; // widths of a digit, on average
 const STEPS = { ArrowDown: 1, Enter: 1, ArrowUp: -1 };
 
 /**
@@ -16,13 +17,14 @@ export function editableTable(rows, changed, focused = () => {}) {
   function write(y, x, text) {
     if (!inputs[y]?.[x]) return;
     Object.assign(rows[y][x], { text, doubtful: false });
-    Object.assign(inputs[y][x], { value: text, size: width(text), className: "" });
+    Object.assign(inputs[y][x], { value: text, className: "" });
+    inputs[y][x].style.width = width(text);
   }
 
   function input(cell, y, x) {
     return element("input", {
       value: cell.text,
-      size: width(cell.text),
+      style: { width: width(cell.text) },
       className: cell.doubtful ? "weak" : "",
       ariaLabel: say("cell", y + 1, x + 1),
       spellcheck: false,
@@ -56,4 +58,4 @@ export function editableTable(rows, changed, focused = () => {}) {
   return element("div", { className: "scrolling" }, element("table", { className: "cells" }, ...lines));
 }
 
-const width = (text) => Math.max(LEAST_WIDTH, text.length + 1);
+const width = (text) => `${LETTER * Math.max(LEAST_WIDTH, text.length) + 2}ch`;

@@ -30,7 +30,11 @@ function nameOptions(keys, count) {
 
 /** The keys of a new field in `box`. It takes the printed `places` within, and several like rows are repeats. */
 export function drawn(box, places) {
-  const rows = inRows(places.filter((place) => holds(box, centre(place))));
+  const inside = places.filter((place) => holds(box, centre(place)));
+  const cells = inside.filter((place) => !isOpen(place));
+  const all = inRows(cells.length ? cells : inside);
+  const unlike = all.findIndex((row) => row.length !== all[0].length);
+  const rows = unlike < 0 ? all : all.slice(0, unlike);
   const keys = { type: "text" };
   const [row] = rows;
   if (!row) {
@@ -46,7 +50,7 @@ export function drawn(box, places) {
     return { type: "choice", boxes: rows.map(([each]) => each.slice(0, 4).map(rounded)), ...shapeOf(row) };
   else if (isLone) Object.assign(keys, { type: "checkbox" }, keysOfCells(row), shapeOf(row));
   else Object.assign(keys, row[0][4] === "round" && { type: "choice" }, keysOfCells(row), shapeOf(row));
-  if (rows.length > 1 && rows.every((each) => each.length === row.length)) {
+  if (rows.length > 1) {
     const step = [0, 1].map((axis) => rounded((rows.at(-1)[0][axis] - row[0][axis]) / (rows.length - 1)));
     Object.assign(keys, { repeat: rows.length, step });
   }

@@ -35,10 +35,16 @@ def assert_finds(template, form, tolerance):
         assert abs(found[0] - wanted[0]) < tolerance and abs(found[1] - wanted[1]) < 2 * tolerance, field.name
 
 
-@pytest.mark.parametrize("damage", [None, Damage(80, quality=85), Damage(150, turns=2, skew=-1.5, noise=3)], ids=["clean", "80 dpi", "upside down"])
+@pytest.mark.parametrize(
+    "damage",
+    [None, Damage(80, quality=85), Damage(150, turns=2, skew=-1.5, noise=3)],
+    ids=["clean", "80 dpi", "upside down"],
+)
 def test_a_blank_gives_every_field_and_no_other(damage, tmp_path):
     form = library_form()
-    template, _ = detect_form(saved(blank_of(form), tmp_path / "blank.png", damage), tmp_path / "t.toml", pictures=False)
+    template, _ = detect_form(
+        saved(blank_of(form), tmp_path / "blank.png", damage), tmp_path / "t.toml", pictures=False
+    )
     assert_finds(template, form, tolerance=1.5)
     assert " ".join(field.type for field in template.fields) == TYPES
     assert [field.multiple for field in template.fields if field.type == "choice"] == [True, False, False]
@@ -59,7 +65,12 @@ def test_a_draft_from_filled_copies_reads_them(damages, tmp_path):
     assert_finds(template, form, tolerance=2.5)
     for record, given in zip(read_forms(template, copies, jobs=1), answers, strict=True):
         values = dict(zip(form.asked, (field.value for field in record.fields.values()), strict=True))
-        for label in ("Фамилия", "Телефон", "Номер билета", *(key for key, asked in form.asked.items() if asked.options)):
+        for label in (
+            "Фамилия",
+            "Телефон",
+            "Номер билета",
+            *(key for key, asked in form.asked.items() if asked.options),
+        ):
             assert values[label] == given[label]
         assert values["Подпись"] is True
     empty = next(read_forms(template, saved(blank_of(form), tmp_path / "empty.bmp"), jobs=1))
@@ -145,15 +156,24 @@ def test_a_label_suggests_a_name_and_a_type(label, name, kind):
 def values_read(shared, folder, copies, tmp_path, source=""):
     template, _ = detect_form(shared / "forms" / folder / source, tmp_path / "t.toml", pictures=False)
     records = read_forms(template, shared / "forms" / folder / copies, jobs=1)
-    return [[field.value for name, field in one.fields.items() if name.startswith("answer_")] for one in records]
+    return [
+        [field.value for name, field in one.fields.items() if name.startswith("answer_")] for one in records
+    ]
 
 
 def test_the_development_exam(shared, tmp_path):
     plain, replaced = values_read(shared, "exam", "", tmp_path)
-    assert plain == "7 0,08 63 -0,96 3 1 751 5 61 0,6 82".split() + [""] * 29
-    assert replaced == "-2,72 97 60 -0,96 3 1 751 5 303 0,6 82    81".split(" ") + [""] * 25
+    assert plain == ["7", "0,08", "63", "-0,96", "3", "1", "751", "5", "61", "0,6", "82"] + [""] * 29
+    assert (
+        replaced
+        == ["-2,72", "97", "60", "-0,96", "3", "1", "751", "5", "303", "0,6", "82", "", "", "", "81"]
+        + [""] * 25
+    )
 
 
 def test_the_development_bubbles(shared, tmp_path):
-    read = [" ".join(value.replace(", ", "") for value in sheet) for sheet in values_read(shared, "bubbles", "", tmp_path)]
+    read = [
+        " ".join(value.replace(", ", "") for value in sheet)
+        for sheet in values_read(shared, "bubbles", "", tmp_path)
+    ]
     assert read == ["B D C B D C BC A C D C"] * 2 + ["A  D C AC A D B C D D"]

@@ -13,9 +13,6 @@ NOTHING, SPACE, FOREIGN = range(
 )  # the first symbols: no character, a gap, and what the grammar has no place for
 SIGN, DIGIT, CYRILLIC, LATIN = range(4)  # kinds of symbol
 _CONSIDERED = 1e-4  # of the best symbol at a step, and of the best prefix
-_GUESS = (
-    0.2  # of a foreign character's score is lent to the allowed ones, so that it is replaced, not dropped
-)
 _LETTER, _WORD_END = 1 / 24, 1 / 6.5  # their chances with no knowledge of what came before
 _MIXED = math.log(0.3)  # for a digit beside a letter
 
@@ -79,8 +76,8 @@ def search(
             allowed += scores[step, symbol]
         foreign = scores[step, FOREIGN]
         kept[step] = 1 - foreign / (foreign + allowed + scores[step, NOTHING] + scores[step, SPACE])
-        for symbol in range(count):
-            row[symbol] = scores[step, symbol] * (1 + _GUESS * foreign / allowed if symbol > FOREIGN else 1)
+        for symbol in range(count):  # a foreign character is replaced by the best guess, not dropped
+            row[symbol] = scores[step, symbol] * (1 + foreign / allowed if symbol > FOREIGN else 1)
             best = best if symbol == FOREIGN else max(best, row[symbol])
         row[FOREIGN], made = 0, alive
         for k in range(alive):

@@ -1,8 +1,10 @@
 """The likely readings of a stretch of a lattice, weighed by shape, statistics and the script of their neighbours."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+import numpy as np
 
 from bukva.arrays import Floats, Ints
 from bukva.decode.beam import CYRILLIC, LATIN, search
@@ -55,9 +57,19 @@ def search_stretch(scores: Floats, start: int, symbols: Symbols, grammar: Gramma
             first, last = (first, filler.start()) if filler.start() else (filler.end(), last)
         if (code := code[first:last]) not in merged:
             text = code.translate(symbols.long_names) if symbols.long_names else code
-            merged[code] = Candidate(code, look[first:last], text, steps[k, first:last], scripts[k], 0.0)
+            merged[code] = Candidate(code, look[first:last], text, steps[k, first:last], int(scripts[k]), 0.0)
         merged[code].weight += math.exp(min(weight, 600))
     return Stretch(start, list(merged.values()), kept)
+
+
+def mixed(looks: list[Stretch]) -> Stretch:
+    """The readings of one stretch in several looks at it, each look counting alike."""
+    merged: dict[str, Candidate] = {}
+    for look in looks:
+        total = sum(map(weight_of, look.candidates)) / float(look.kept.prod() + 1e-9)
+        for one in look.candidates:
+            merged.setdefault(one.code, replace(one, weight=0.0)).weight += one.weight / total
+    return Stretch(looks[0].start, list(merged.values()), np.mean([look.kept for look in looks], axis=0))
 
 
 def disputed(ours: str, theirs: str) -> list[int] | range:
@@ -74,7 +86,7 @@ def disputed(ours: str, theirs: str) -> list[int] | range:
 
 def weigh_scripts(stretches: list[Stretch]) -> None:
     """Favour, in place, the script of the words around: a line seldom changes it, and is seldom Latin."""
-    if not any(candidate.script == LATIN for stretch in stretches for candidate in stretch.candidates):
+    if not any(candidate.script >= LATIN for stretch in stretches for candidate in stretch.candidates):
         return
     odds = []
     for stretch in stretches:

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from bukva.arrays import Floats, Ints
 from bukva.datasets.lines.outputs import CANCELLED
 from bukva.decode.beam import SPACE
-from bukva.decode.candidates import Candidate, Stretch, disputed, search_stretch, weigh_scripts, weight_of
+from bukva.decode.candidates import Candidate, Stretch, mixed, search_stretch, weigh_scripts, weight_of
 from bukva.decode.grammar import Grammar, Rules, Symbols
 from bukva.messages import Message
 from bukva.results import Alternative
@@ -22,7 +23,7 @@ STRUCK = Message("lines.cancelled")
 _BEAM, _WIDE_BEAM = 12, 120  # the second is for a field whose rules no reading of the first one meets
 _SURE_SPACE = 0.9  # the words on either side of one are searched apart
 _MOST_CONFIDENCE = 0.9999  # only a person's review is certain
-_LEAST_ALTERNATIVE = 1e-3
+_LEAST_ALTERNATIVE, _LEAST_DOUBT = 1e-3, 2e-4
 
 
 class Lattice(NamedTuple):
@@ -82,7 +83,8 @@ class Decoded:
         return letters
 
 
-def decode(lattice: Lattice, grammar: Grammar) -> Decoded:
+def decode(lattice: Lattice, grammar: Grammar, again: Sequence[Lattice] = ()) -> Decoded:
+    """`again` are other looks at the same steps of free text, which have their say on the unclear words."""
     symbols, rules = grammar.symbols(lattice.outputs), grammar.rules
     scores = lattice.scores @ symbols.pooling
     if rules and rules.favour > 1:
@@ -98,7 +100,14 @@ def decode(lattice: Lattice, grammar: Grammar) -> Decoded:
         ends = [
             (start, stop) for start, stop in pairwise([0, *cuts, len(scores)]) if stop > start + 1 or not cuts
         ]
-        weigh_scripts(stretches := [search_stretch(scores[a:b], a, symbols, grammar, _BEAM) for a, b in ends])
+        others = [one.scores @ grammar.symbols(one.outputs).pooling for one in again]
+        stretches = [
+            mixed([search_stretch(own[a:b], a, symbols, grammar, _BEAM) for own in (scores, *others)])
+            if others
+            else search_stretch(scores[a:b], a, symbols, grammar, _BEAM)
+            for a, b in ends
+        ]
+        weigh_scripts(stretches)
         choices = [_choose(stretch, max(stretch.candidates, key=weight_of)) for stretch in stretches]
         value, confidence, rivals = _joined(choices)
         reason = rules.broken(value) if rules else ""
@@ -174,10 +183,11 @@ def _letters(choice: _Choice, symbols: Symbols, least: float) -> list[Letter]:
     doubts, instead = [0.0] * len(steps), defaultdict[int, dict[str, float]](dict)
     total = choice.confidence + sum(share for _, _, share in choice.others) + 1e-30
     for other, _, share in choice.others:
-        for place in disputed(chosen.look, other.look):
-            doubts[place] += share / total
-            if len(other.code) == len(chosen.code) and (code := other.code[place]) != " ":
-                instead[place][code] = instead[place].get(code, 0) + share / total * chances[place]
+        if share > _LEAST_DOUBT:
+            for place, code in _disputes(chosen, steps, other):
+                doubts[place] += share / total
+                if code:
+                    instead[place][code] = instead[place].get(code, 0) + share / total * chances[place]
     letters = []
     for place, code in enumerate(chosen.code):
         likeliest = sorted(instead[place].items(), key=less_likely)[:3] if place in instead else ()
@@ -189,3 +199,19 @@ def _letters(choice: _Choice, symbols: Symbols, least: float) -> list[Letter]:
             Letter(symbols.name(code), choice.stretch.start + steps[place], confidence, tuple(alternatives))
         )
     return letters
+
+
+def _disputes(ours: Candidate, steps: list[int], theirs: Candidate) -> Iterable[tuple[int, str]]:
+    """The places of `ours` that `theirs` reads otherwise, each with what it has there, or "". A character that
+    it adds is held against the nearest, and a space against none."""
+    if len(ours.look) == len(theirs.look):
+        return [(k, theirs.code[k].strip()) for k, one in enumerate(ours.look) if one != theirs.look[k]]
+    places, place, found = theirs.steps.tolist(), 0, {}
+    for k, step in enumerate(places):
+        while place < len(steps) and steps[place] < step - 1:
+            found[place], place = "", place + 1
+        if place < len(steps) and ours.look[place] == theirs.look[k] and steps[place] <= step + 1:
+            place += 1
+        elif theirs.look[k] != " ":
+            found[min(place, len(steps) - 1)] = ""
+    return (found | dict.fromkeys(range(place, len(steps)), "")).items()

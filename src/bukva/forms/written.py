@@ -7,11 +7,12 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from bukva.arrays import Bytes, Floats
+from bukva.arrays import Bytes, Flags, Floats
 from bukva.errors import UsageError, cause_of
 from bukva.forms.frame import form_ink
 from bukva.forms.grammars import grammar_of
 from bukva.forms.records import FieldReading
+from bukva.forms.show_through import bare_paper, show_through, without_show_through
 from bukva.forms.straight_page import FINE, StraightPage
 from bukva.forms.template import Field, Template
 from bukva.imaging.ink import paper_level
@@ -26,6 +27,7 @@ _UNDER_LINE = 2.5  # mm; tails hang below a line that is written on
 _RIM = FINE // 2  # pixels either side of a cell's border
 _PALEST = 40  # grey levels; no writing is paler
 _GAP, _RUNS_OVER = Message("written.gap_in_number"), Message("written.runs_over")
+_SIGN_OUTSIDE = Message("written.sign_outside")
 
 
 class WrittenFields:
@@ -34,6 +36,7 @@ class WrittenFields:
     def __init__(self, template: Template, model: Model, min_confidence: float | None) -> None:
         self.recogniser, self.grammars = Recogniser(model, min_confidence), {}
         self._on_blank: dict[str, tuple[Region, Bytes | None]] = {}
+        self._bare: dict[tuple[str, ...], Flags] = {}
         for field in template.fields:
             try:
                 if field.is_written:
@@ -47,13 +50,26 @@ class WrittenFields:
             Place(self._region(page, field), self.grammars[field.name], field.min_confidence)
             for field in fields
         ]
-        readings = {}
-        for field, one in zip(fields, read_places(self.recogniser, places), strict=True):
+        found, readings = read_places(self.recogniser, places), {}
+        unsure = [k for k, one in enumerate(found) if one.reason]
+        if unsure and (ghost := self._show_through(page)):
+            cleared = [
+                places[k]._replace(region=without_show_through(places[k].region, ghost)) for k in unsure
+            ]
+            for k, one in zip(unsure, read_places(self.recogniser, cleared), strict=True):
+                found[k] = max(found[k], one, key=lambda each: each.confidence)
+        for field, one in zip(fields, found, strict=True):
             reason = (_misplaced(page, field, one) if one.reason in ("", UNSURE) else "") or one.reason
             readings[field.name] = FieldReading(
                 one.value, one.confidence, bool(reason), reason, one.characters, rivals=one.rivals
             )
         return readings
+
+    def _show_through(self, page: StraightPage) -> float:
+        key = tuple(page.places)
+        if key not in self._bare:
+            self._bare[key] = bare_paper(page)
+        return show_through(page, self._bare[key])
 
     def _region(self, page: StraightPage, field: Field) -> Region:
         """The field with its borders, but without the words that the blank has in and around it."""
@@ -101,21 +117,37 @@ def _misplaced(page: StraightPage, field: Field, written: Written) -> str:
     cells = [cell for cell, one in zip(written.cells, written.characters, strict=False) if one.text != " "]
     if field.type in ("digits", "number") and any(after - before > 1 for before, after in pairwise(cells)):
         return _GAP
-    last = page.places[field.name][-1]
-    full = cells[-1:] == [len(field.cells) - 1]
-    return _RUNS_OVER if full and _runs_over(page, last) else ""
+    if not cells:
+        return ""
+    if cells[-1] == len(field.cells) - 1:
+        x, y, width, height = page.places[field.name][-1]
+        if (
+            _new_ink(page, x + width + 2.5 * FINE, y + 0.15 * height, width, 0.7 * height).any(axis=1).mean()
+            > 0.6
+        ):
+            return _RUNS_OVER
+    x, y, _, height = page.places[field.name][0]
+    if field.type == "number" and written.value[:1] != "-":
+        before = _new_ink(page, x - 4.5 * FINE, y + 0.25 * height, 4 * FINE, 0.5 * height)
+        return _SIGN_OUTSIDE if before.any(axis=0).sum() > 1.2 * FINE else ""
+    return ""
 
 
-def _runs_over(page: StraightPage, last: Floats) -> bool:
-    """Whether a field has what looks like one more character after its `last` cell."""
-    x, y, width, height = last
-    left, top = x + width + 2.5 * FINE, y + 0.15 * height
-    area = np.s_[round(top) : round(top + 0.7 * height), round(left) : round(left + width)]
+def _new_ink(page: StraightPage, left: float, top: float, width: float, height: float) -> Flags:
+    """Where this part of the page has ink that neither its blank nor another field accounts for."""
+    area, none = (
+        np.s_[round(top) : round(top + height), max(round(left), 0) : round(left + width)],
+        np.zeros((1, 1), bool),
+    )
     if min(page.grey[area].shape) < FINE or np.ptp(page.grey[area]) < _PALEST:
-        return False
+        return none
     cells = np.vstack([*page.places.values()])
-    corner, far = np.array((left, top)), np.array((left + width, top + 0.7 * height))
-    if ((cells[:, :2] < far) & (cells[:, :2] + cells[:, 2:] > corner)).all(axis=1).any():
-        return False
-    bare = cv2.dilate(page.blank_ink[area], np.ones((17, 17), np.uint8)) < 30
-    return bool(((form_ink(page.grey[area], FINE) > 80) & bare).any(axis=1).mean() > 0.6)
+    if (
+        ((cells[:, :2] < (left + width, top + height)) & (cells[:, :2] + cells[:, 2:] > (left, top)))
+        .all(axis=1)
+        .any()
+    ):
+        return none
+    bare = cv2.dilate(page.blank_ink[area], np.ones((7, 7), np.uint8)) < 30
+    inked: Flags = (form_ink(page.grey[area], FINE) > 80) & bare
+    return inked

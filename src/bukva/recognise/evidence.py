@@ -46,7 +46,10 @@ def with_committee(model: Model, seen: Sequence[Seen], alphabets: Sequence[tuple
         columns = _columns(one.lattice.outputs, labels, alone, allowed if in_cells else None)
         spans = _character_spans(one.lattice.scores)
         clear = 1001 if alone or columns.added else 1000 * _CLEAR
-        if (unclear := (spans[:, 3] < clear) & (columns.weighed[spans[:, 4]] | bool(columns.added))).any():
+        if (
+            unclear := (spans[:, 3] < clear)
+            & (columns.weighed[spans[:, 4]] | (spans[:, 4] == 2) | bool(columns.added))
+        ).any():
             asked[labels].append((index, columns, spans[unclear, :2], glyphs_at(one, spans[:, 2], unclear)))
     for labels, lines in asked.items():
         glyphs = isolated([ink for line in lines for ink in line[3]])
@@ -125,10 +128,10 @@ def _weigh(
             for output in range(known):
                 written += row[output] * weighed[output]
             for output in range(known):
-                row[output] += rescue * written * said[glyph, output] * weighed[output]
+                row[output] += rescue * (written + row[2]) * said[glyph, output] * weighed[output]
                 both += row[output] * factors[output]
             # The network takes a character that it never learnt for a letter, or for a scribble.
-            written += new * row[2]
+            written += (new + rescue) * row[2]
             row[2] = row[2] * (1 - new) + alone * written * none[glyph]
             for output in range(3, len(weighed)):
                 if output >= known or (alone and weighed[output]):

@@ -108,12 +108,11 @@ class PageReader:
         """Each line, with how far down the page it is."""
         lines = page.lines()
         regions = upright([region for line in lines for region in line])
-        seen = iter(self.recogniser.see(regions, [grammar] * len(regions)))
+        read = iter(self.recogniser.read_lines(regions, grammar))
         rows = []
         for line in lines:
             row: Row = []
-            for one in islice(seen, len(line)):
-                characters = self.recogniser.read(one, grammar).characters
+            for characters in islice(read, len(line)):
                 chances = [character.confidence for character in characters if character.text != " "]
                 if len(chances) > 3 or sum(chances) > STRAY * len(chances):
                     row += [*([_SPACE] if row else []), *characters]

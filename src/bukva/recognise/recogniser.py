@@ -20,6 +20,7 @@ from bukva.regions.region import Region
 from bukva.results import Character
 
 UNSURE = Message("written.unsure")
+_UNCLEAR = 0.03  # the expected share of a line's characters that are wrong
 _LEGIBLE = 0.8  # mean confidence; in a line with less, even the sure characters may be accidents
 
 
@@ -72,10 +73,29 @@ class Recogniser:
         seen = see(self.lines, regions, stretches or [1.0] * len(regions))
         return with_committee(self.model, seen, [grammar.characters for grammar in grammars])
 
-    def read(self, seen: Seen, grammar: Grammar) -> Written:
+    def read(self, seen: Seen, grammar: Grammar, again: Sequence[Seen] = ()) -> Written:
         """A line whose characters are each sure or doubtful on their own."""
         least = self.lines.min_character_confidence if self.min_confidence is None else self.min_confidence
-        return written(seen, decode(seen.lattice, grammar), least)
+        return written(seen, decode(seen.lattice, grammar, [one.lattice for one in again]), least)
+
+    def read_lines(self, regions: Sequence[Region], grammar: Grammar) -> list[tuple[Character, ...]]:
+        """The characters of each line of a page. An unclear line is looked at again, smaller and leaning more."""
+        seen = self.see(regions, [grammar] * len(regions))
+        lines = [self.read(one, grammar).characters for one in seen]
+        unclear = [
+            k
+            for k, line in enumerate(lines)
+            if sum(1 - one.confidence for one in line) > _UNCLEAR * len(line)
+        ]
+        views, stretches = [], []
+        for region in (regions[k] for k in unclear):
+            more = len(region.grey) // 12
+            views.append(region.view(-more, len(region.grey) + 2 * more, -0.6 * region.slant))
+            stretches.append(len(views[-1].grey) / len(region.grey))  # so that its steps are the same
+        for k, again in zip(unclear, self.see(views, [grammar] * len(views), stretches), strict=True):
+            if again.lattice.scores.shape == seen[k].lattice.scores.shape:
+                lines[k] = self.read(seen[k], grammar, [again]).characters
+        return lines
 
 
 def written(seen: Seen, decoded: Decoded, min_confidence: float) -> Written:

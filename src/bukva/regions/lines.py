@@ -11,7 +11,7 @@ from bukva.regions.region import Region
 
 SMALLEST = 7  # pixels; lower characters cannot be read
 BAND = 1.85  # heights of a capital that a line's region has, with room for breves and tails
-USUAL_SLANT = 0.08  # that of the simulated hands, which is left in
+USUAL_SLANT = 0.13  # that of the simulated hands, which is left in
 APART = 2.0  # the same; writing further apart than this is read apart, which spares reading the paper between
 
 

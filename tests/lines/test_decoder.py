@@ -138,3 +138,11 @@ def test_values_as_people_write_them(kind, written, value):
 def test_what_the_field_has_no_place_for_is_never_dropped_in_silence(stranger):
     assert field("digits", ["1", stranger, "2"]).confidence < 0.1
     assert field("digits", [stranger]).confidence < 0.1
+
+
+def test_a_doubled_character_stands_where_it_was_written():
+    written = lattice(["7", "", "", "7"])
+    written.scores[2] = written.scores[1]  # the first is read at two steps
+    written.scores[1:3, 0] = 0.01
+    written = written._replace(scores=np.insert(written.scores, 2, written.scores[1], axis=0))
+    assert [letter.step for letter in decode(written, Grammar(("7",))).letters()] == [1, 8]

@@ -64,10 +64,7 @@ def search(
     prefixes, grown = np.zeros((width, 6), np.int64), np.zeros((room, 6), np.int64)
     # Its score by paths that end in nothing, by those that end in its last symbol, and its favour.
     masses, grown_masses = np.zeros((width, 3)), np.zeros((room, 3))
-    nodes, peaks = (
-        np.zeros((steps * width + 1, 3), np.int64),
-        np.zeros(steps * width + 1),
-    )  # parent, symbol, step
+    nodes = np.zeros((steps * width + 1, 3), np.int64)  # parent, symbol, step
     row, kept, totals = np.empty(count), np.ones(steps), np.empty(room)
     masses[0, 0], prefixes[0, 1], alive, used = 1.0, SPACE, 1, 1
     for step in range(steps):
@@ -100,9 +97,9 @@ def search(
                 while same < alive and prefixes[same, 4] != hashed:
                     same += 1
                 if same < alive:
+                    if mass > grown_masses[same, 0] + grown_masses[same, 1]:  # most of its paths begin it here
+                        nodes[prefixes[same, 0], 2] = step
                     grown_masses[same, 1] += mass
-                    if row[symbol] > peaks[prefixes[same, 0]] and mass > 0.3 * grown_masses[same, 1]:
-                        nodes[prefixes[same, 0], 2], peaks[prefixes[same, 0]] = step, row[symbol]
                     continue
                 if made == room or mass < _CONSIDERED**2:
                     continue
@@ -145,7 +142,7 @@ def search(
             masses[alive, 2] = grown_masses[k, 2]
             if grown[k, 0] < 0:
                 nodes[used, 0], nodes[used, 1], nodes[used, 2] = -1 - grown[k, 0], grown[k, 1], step
-                prefixes[alive, 0], peaks[used], used = used, row[grown[k, 1]], used + 1
+                prefixes[alive, 0], used = used, used + 1
             alive += 1
         kept[step] *= staying / everything
     longest = max(prefixes[:alive, 5].max(), 1)

@@ -24,7 +24,7 @@ def find_bubbles(ink: Bytes, scale: float) -> Floats:
     strokes = (ink > INKED[1]).view(np.uint8)
     rings = standing_apart(rings, strokes, scale)
     inked = grown((ink > INKED[0]).view(np.uint8), 3, 3)
-    bubbles = np.zeros((0, 4))
+    bubbles: Floats = np.zeros((0, 4))
     for seeds in common_sizes(rings):
         seeds = seeds[~overlapping(seeds, bubbles)]
         if in_company(seeds, reach=14).any():

@@ -31,7 +31,8 @@ def find_regions(ink: Bytes, step: int = 0) -> Regions:
     step = step or max(1, round((ink.size / WORKING_AREA) ** 0.5))
     small = shrink(ink, step)
     walls = Walls.of(small)
-    found, seeds, tables = [np.zeros((0, 4))], [np.zeros((0, 4))], []
+    found: list[Floats] = [np.zeros((0, 4))]
+    seeds, tables = found.copy(), []
     for holes, bays in walls.nets():
         whole = ruled_table(walls, np.vstack([holes, bays])) if len(bays) else None
         # Two columns are lined paper with a margin; one row, or many merged cells, a comb with writing on it.

@@ -59,14 +59,14 @@ def cell_lines(table: RuledTable, page: Bytes) -> tuple[list[CellLine], set[int]
         x, y, end, foot = _window([edges[blob] for blob in line], box, row)
         labels = blobs.labels[y:foot, x:end]
         mine = line_of[labels] == number
-        hidden = np.ones(labels.shape, np.uint8)
+        beyond = np.ones(labels.shape, np.uint8)
         cv2.rectangle(
-            hidden,
+            beyond,
             [round(side) for side in (box[0] - x - 2, box[1] - y - 2, box[2] + 5, box[3] + 5)],
             0,
             cv2.FILLED,
         )
-        hidden = (hidden | grown(((labels > 0) > mine).view(np.uint8), 5, 5)) > grown(
+        hidden = (beyond | grown(((labels > 0) > mine).view(np.uint8), 5, 5)) > grown(
             mine.view(np.uint8), 3, 3
         )
         crop = grey[y * step :, x * step :][: len(hidden) * step, : hidden.shape[1] * step].copy()

@@ -41,7 +41,7 @@ class Walls:
         blobs = Blobs.of(ink > STROKE)
         widths, heights = blobs.boxes[:, 2:].T
         tints = opened(soft, SHORTEST, SHORTEST)
-        sharp = cv2.subtract(ink, tints)
+        sharp = np.asarray(cv2.subtract(ink, tints), np.uint8)
         soft = soft - tints
         inked = (soft > np.maximum(grown(soft, 3, 3) // 3, 2 * FAINTEST)).view(np.uint8)
         # A dot stays a dot beside a stroke, whose own blurred edge has no peaks.
@@ -78,7 +78,7 @@ class Walls:
         across = (_THIRDS[:, 0] == _THIRDS[:, 1]) * reach
         walled = (_means(self.sums[0], low - across, high + across) > 1).all(axis=1)
         light = _means(self.sums[1], boxes[:, :2] - 1, boxes[:, :2] + boxes[:, 2:] + 1) < LETTER
-        return boxes[walled & (light | (boxes[:, 2:].max(axis=1) > 4 * SHORTEST))]
+        return np.asarray(boxes[walled & (light | (boxes[:, 2:].max(axis=1) > 4 * SHORTEST))])
 
     def nets(self) -> list[tuple[Floats, Floats]]:
         """For each connected net of walls, its holes, and the holes that it has once its open sides are closed."""
@@ -143,4 +143,6 @@ def _rectangles(holes: list[np.ndarray]) -> Floats:
                 width, height = height, width
             if cv2.contourArea(cv2.convexHull(hole)) > RECTANGULAR * width * height:
                 boxes.append((x - width / 2, y - height / 2, width, height))
-    return np.array(boxes).reshape(-1, 4) + np.array([-1, -1, 2, 2]) * (HALF_WALL - 0.5) + [0.5, 0.5, 0, 0]
+    return np.asarray(
+        np.array(boxes).reshape(-1, 4) + np.array([-1, -1, 2, 2]) * (HALF_WALL - 0.5) + [0.5, 0.5, 0, 0]
+    )

@@ -126,7 +126,7 @@ def _block(look: Look, grid: Floats, ink: Bytes, words: Print, read: LineReader)
     tops = [text_of(words.above(bounds_of(box), 12)) for box in grid[0]]
     across, down = (_sequence(_letters(middles.swapaxes(0, way), read)) for way in (1, 0))
     if rows > 2 and not across:  # then the rows may be the options
-        down = down or ("0123456789" if rows == 10 and _sequence(sides) == list("0123456789") else [])
+        down = down or (list("0123456789") if rows == 10 and _sequence(sides) == list("0123456789") else [])
         if rows == 10 and down and all(map(str.isdigit, down)):
             return [Place(look, grid.swapaxes(0, 1).reshape(-1, 4), type="digits", options=list(down))]
         if down or (columns > 10 and rows < 7 and _sequence(sides)):

@@ -1,6 +1,7 @@
 """From the pages of a form to its fields and its blank."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -41,14 +42,14 @@ def draft_fields(pages: list[FormPage], read: LineReader) -> Draft:
     found = [_series_on(page, read) for page in pages]
     name_places([stack for series, _ in found for stack in series])
     places = [[place for stack in series for place in stack] for series, _ in found]
-    held = {}
+    held: dict[Place, list[str]] = {}
     for page, own in zip(pages, places, strict=True):
         held |= held_values(own, [ink_of(copy) for copy in page.copies], read)
     numeric = any(NUMERIC_ANSWERS.search(text_of(words.phrases)) for _, words in found)
     settle_types([place for own in places for place in own], held, numeric)
     entries: list[tuple[Entry, list[Place]]] = []
     for number, (page, own) in enumerate(zip(pages, places, strict=True), 1):
-        own.sort(key=lambda place, own=tuple(own): _order(place, own))  # type: ignore[misc]
+        own.sort(key=partial(_order, tuple(own)))
         entries += [
             (entry | ({"page": number} if number > 1 else {}), run)
             for entry, run in page_entries(own, page.size)
@@ -61,7 +62,7 @@ def draft_fields(pages: list[FormPage], read: LineReader) -> Draft:
     return Draft(_title(found[0][1], pages[0].size), [entry for entry, _ in entries])
 
 
-def _order(place: Place, places: tuple[Place, ...]) -> tuple[int, int]:
+def _order(places: tuple[Place, ...], place: Place) -> tuple[int, int]:
     """Places of one name come together, where the first of them is."""
     return next(at for at, other in enumerate(places) if other.name == place.name), place.number or 0
 

@@ -42,7 +42,8 @@ class Shapes:
         found = find_regions(np.asarray(coarse, np.uint8), step=1)
         inked = (ink > INKED / 2).view(np.uint8)
         bubbles = _lined_up(_completed(find_bubbles(ink, FINE) / FINE, ink))
-        runs, boxes = [], [found.boxes / SCALE]
+        runs: list[Floats] = []
+        boxes: list[Floats] = [found.boxes / SCALE]
         for run in (
             run
             for row in in_rows(_completed(np.vstack([bubbles[:0], *found.rows]) / SCALE, ink))
@@ -59,7 +60,8 @@ class Shapes:
                 boxes.append(run)
             elif not _is_lettering(run, ink):
                 runs.append(_on_walls(run, ink))
-        cells, rest = np.vstack([bubbles[:0], *runs]), np.vstack(boxes)
+        cells = np.vstack([bubbles[:0], *runs])
+        rest: Floats = np.vstack(boxes)
         bubbles = bubbles[~inside(bubbles, cells)]
         rest = rest[~inside(rest, bubbles) | (rest[:, 2:].max(axis=1) > 1.3 * bubbles[:, 2].max(initial=0))]
         rest = _on_walls(
@@ -194,7 +196,7 @@ def _on_walls(boxes: Floats, ink: Bytes) -> Floats:
         total = weights.sum(axis=-1)
         middles = (weights * (across + 0.5)).sum(axis=-1) / total.clip(1e-9)
         edges[..., way] = np.where(total > 25, middles, edges[..., way])
-    return np.hstack([edges[0], edges[1] - edges[0]]) / FINE
+    return np.asarray(np.hstack([edges[0], edges[1] - edges[0]]) / FINE)
 
 
 def _whole_line(line: Floats, ink: Bytes) -> Floats:

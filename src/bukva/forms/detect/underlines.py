@@ -95,7 +95,7 @@ def _without_strokes(lines: Floats) -> Floats:
         & (x[:, None] + length[:, None] < x + length)
         & (length[:, None] < np.minimum(length / 3, 20))
     )
-    return lines[~(within & (np.abs(y - y[:, None] - 3.5) < 3)).any(axis=1)]
+    return np.asarray(lines[~(within & (np.abs(y - y[:, None] - 3.5) < 3)).any(axis=1)])
 
 
 def _with_dates(places: list[Place], words: Print) -> list[Place]:

@@ -11,7 +11,7 @@ from tools import fonts
 from tools.glyph_sources import SIGNS, SMALL_FORMS, Handwriting, mixed, sources
 
 RECIPE = Path(__file__).with_name("bundled.toml")
-TEMPERATURE = 0.75  # from `tools.calibrate_model`, so that this model can learn from every writer
+TEMPERATURE = 0.79  # from `tools.calibrate_model`, so that this model can learn from every writer
 TRAIN_HELP = "the folder with comnist.zip, numbers.zip, latin.zip and mnist/"
 
 

@@ -19,8 +19,8 @@ from bukva.model.recipe import Recipe
 from bukva.runtime.compiled import kernel
 
 _DISTORTED_SIDE = 40  # pixels; `distort` redraws larger glyphs at about this size
-_SURE = 0.98  # a glance that gives one label this much, with its twin, is taken at its word
-_VERY_SURE = 0.995  # a member that gives this much would not be outvoted
+_SURE = 0.97  # a glance that gives one label this much, with its twin, is taken at its word
+_VERY_SURE = 0.99  # a member that gives this much would not be outvoted
 _LEAST_HOPE = 0.05  # one that leaves less than this for all labels together has seen junk
 _RIVAL = 0.08  # a second label with this share of the first one's score makes a glyph unclear
 _LEAST_SCORE = 0.25  # a glyph whose best label has less is junk, and another look would not change that

@@ -11,7 +11,7 @@ from typing import IO
 from bukva.cli.common import Failures, printable, say
 from bukva.errors import InputError
 from bukva.messages import Message, code_of, words
-from bukva.results import Reading
+from bukva.results import Alternative, Character, Reading
 from bukva.runtime.files import guarded_path
 
 Result = Reading | InputError
@@ -89,7 +89,10 @@ def _place(reading: Reading) -> str:
 
 def _doubt(reading: Reading) -> str:
     if len(reading.characters) == 1:
-        guesses = (reading.characters[0], *reading.characters[0].alternatives)
+        guesses: tuple[Character | Alternative, ...] = (
+            reading.characters[0],
+            *reading.characters[0].alternatives,
+        )
         shown = ", ".join(f"{guess.text} {guess.confidence:.2f}" for guess in guesses)
         return Message("cli.doubtful_character", guesses=shown)
     if count := sum(character.doubtful for character in reading.characters):

@@ -156,8 +156,8 @@ def test_alphabets():
     model = Model.bundled()
     assert set(model.labels) >= set(LETTERS + DIGITS + ".,-")
     assert model.resolve("ABc") == tuple("АВС") and model.resolve(["digits", ",-"]) == tuple(DIGITS + ",-")
-    with pytest.raises(UsageError, match="'Q'"):
-        model.resolve("АQ")
+    with pytest.raises(UsageError, match="'Ә'"):
+        model.resolve("АӘ")
 
 
 def test_batches_threads_and_single_glyphs_agree(written):

@@ -146,3 +146,5 @@ def test_a_doubled_character_stands_where_it_was_written():
     written.scores[1:3, 0] = 0.01
     written = written._replace(scores=np.insert(written.scores, 2, written.scores[1], axis=0))
     assert [letter.step for letter in decode(written, Grammar(("7",))).letters()] == [1, 8]
+    unsure = lattice([{"7": 0.9, "": 0.1}, "", "", "7"])
+    assert [letter.step for letter in decode(unsure, Grammar(("7",))).letters()] == [1, 7]

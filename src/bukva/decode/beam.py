@@ -60,7 +60,7 @@ def search(
     """
     steps, count = scores.shape
     room = width * 12
-    # A prefix: its node, last symbol, the script of its word, its last letters, its hash and its length.
+    # A prefix: its node (or, if it is new, -1 less its parent), last symbol, the script of its word, its last letters, its hash and its length.
     prefixes, grown = np.zeros((width, 6), np.int64), np.zeros((room, 6), np.int64)
     # Its score by paths that end in nothing, by those that end in its last symbol, and its favour.
     masses, grown_masses = np.zeros((width, 3)), np.zeros((room, 3))
@@ -98,7 +98,7 @@ def search(
                     same += 1
                 if same < alive:
                     if mass > grown_masses[same, 0] + grown_masses[same, 1]:  # most of its paths begin it here
-                        nodes[prefixes[same, 0], 2] = step
+                        grown[same, 0] = -1 - prefixes[k, 0]
                     grown_masses[same, 1] += mass
                     continue
                 if made == room or mass < _CONSIDERED**2:

@@ -24,6 +24,11 @@ def line_places(lines: Floats, taken: Floats, shapes: Shapes, words: Print) -> l
         if room[3] < 0.7 * ROOM[0] or room[2] < ROOM[0] or inside(room[None], taken).any():
             continue
         left, _, right, y = bounds = bounds_of(room)
+        if any(
+            one.left - 2 < left and right < one.right + 2 and one.top - 0.6 < y < one.bottom
+            for one in words.phrases
+        ):
+            continue  # on a coarse scan, the tops of a word's letters run together
         caption = words.below(bounds, 2.5)
         told = caption.text if caption and _is_caption(caption, line) else ""
         before, above = (

@@ -20,13 +20,14 @@ PREFERENCES = {
     "dom.ipc.processPrelaunch.enabled": False,
 }
 _WAIT = """async (selector, text) => {
-    for (const deadline = Date.now() + 240000; Date.now() < deadline; await new Promise((on) => setTimeout(on, 100))) {
+    for (const deadline = Date.now() + 120000; Date.now() < deadline; await new Promise((on) => setTimeout(on, 100))) {
         const fits = (node) => node.checkVisibility() && (node.textContent + node.value).includes(text);
         const found = [...document.querySelectorAll(selector)].find(fits);
         if (document.getElementById("page-message")?.textContent) break;
         if (!found || found.disabled) continue;
         found.scrollIntoView({block: "center"});
-        return JSON.stringify(found.getBoundingClientRect());
+        for (const _ of "123") await new Promise(requestAnimationFrame);  // a touch lands on what is painted
+        if (found.isConnected) return JSON.stringify(found.getBoundingClientRect());
     }
     throw new Error(`no ${selector} with "${text}" in: ${document.body.innerText}`);
 }"""
@@ -80,8 +81,14 @@ class Firefox:
 
     def swipe(self, first, *rest):
         moves = [{"type": "pointerMove", "x": round(x), "y": round(y)} for x, y in (first, *rest)]
+        rests = {
+            "type": "pause",
+            "duration": 400 if rest else 20,
+        }  # or it is a fling, which the next tap only stops
         down, up = ({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))
-        self._act("pointer", [moves[0], down, *moves[1:], up], parameters={"pointerType": "touch"})
+        self._act(
+            "pointer", [moves[0], down, *moves[1:], rests, up, rests], parameters={"pointerType": "touch"}
+        )
 
     def tap(self, selector, text=""):
         box = self.find(selector, text)

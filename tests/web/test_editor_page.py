@@ -3,6 +3,7 @@
 import tomllib
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from bukva.imaging.files import count_pages
@@ -134,7 +135,8 @@ def test_a_blank_is_detected_redrawn_with_snapping_and_tried_on_a_copy(
     )
     assert answers["at"] + answers["step"] + born["at"] == pytest.approx([20, 56, 0, 11, 20, 42], abs=0.4)
 
-    copy = {"name": "копия.png", "mimeType": "", "buffer": scan(form.template(), Ответ_2="2468")}
+    printed = replace(form.template(), background=(str(blank),))
+    copy = {"name": "копия.png", "mimeType": "", "buffer": scan(printed, Ответ_2="2468")}
     page.set_input_files("#sample-pick-input", copy)
     page.locator("#entries button").first.click()
     expect(page.locator("#field-sample")).to_contain_text("Read: 2468")

@@ -131,3 +131,9 @@ Object.assign($("paper"), {
   onpointerup: end,
   onpointercancel: end,
 });
+// The browser may not yet have taken in a new `touch-action`, and would scroll instead.
+$("paper").addEventListener(
+  "touchstart",
+  (event) => gesture && !gesture.isScrolling && event.preventDefault(),
+  { passive: false },
+);

@@ -1,6 +1,7 @@
 """Firefox, driven through WebDriver BiDi, which Playwright does not speak to a system's Firefox."""
 
 import json
+import os
 import re
 import subprocess
 from contextlib import contextmanager
@@ -116,7 +117,11 @@ def firefox(program, folder):
     (profile / "user.js").write_text("".join(lines), "utf-8")
     command = [program, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0"]
     with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8"
+        command,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        env=os.environ | {"LC_ALL": "C.UTF-8"},
     ) as process:
         try:
             address = next(found[0] for line in process.stderr if (found := re.search(r"ws://\S+", line)))

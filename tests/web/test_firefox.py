@@ -42,6 +42,7 @@ def test_from_an_empty_page_to_a_workbook(site, workspace, scan, wait_until, tmp
         page.tap("#submit")
         page.find("#review-message", "Сохранено")
         page.tap("#steps a", "Итоги")
+        page.find("#table .reviewed", "ПЕТРОВА")
         page.tap("#table-exports button", "Excel")
         book = tmp_path / "Зачёт.xlsx"
         wait_until(lambda: book.exists() and book.stat().st_size)

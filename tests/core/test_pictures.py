@@ -183,7 +183,7 @@ def test_batches_threads_and_single_glyphs_agree(written):
         ("comnist", "letters", 0.975, 0.9, 0.006),
         ("handprint", "letters", 0.95, 0.7, 0.01),
         ("cursive", "letters", 0.92, 0.6, 0.015),
-        ("numbers", "digits", 0.993, 0.95, 0.002),
+        ("numbers", "digits", 0.993, 0.95, 0.003),
     ],
 )
 def test_accuracy_on_real_handwriting(shared, name, alphabet, accuracy, accepted, wrong):

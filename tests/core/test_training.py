@@ -216,7 +216,7 @@ def test_damaged_and_newer_models_are_named(tmp_path):
     data = path.read_bytes()
     with safe_open(path, "numpy") as file:
         newer = safetensors.numpy.save(
-            safetensors.numpy.load(data), file.metadata() | {"format_version": "2"}
+            safetensors.numpy.load(data), file.metadata() | {"format_version": "3"}
         )
     flipped = data[:-99] + bytes([data[-99] ^ 1]) + data[-98:]
     for damaged, cause in (

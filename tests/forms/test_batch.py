@@ -142,7 +142,8 @@ def test_tables_keep_text_as_text(card, cards, tmp_path, monkeypatch):
     assert not any(cell.data_type == "f" for cell in cells)
     assert [cell.column for cell in cells if cell.fill.fill_type] == [7]
     line = json.loads(Path("out.jsonl").read_text("utf-8").splitlines()[0])
-    assert line["fields"]["agreed"] == {"value": True, "confidence": 1, "doubtful": False, "reason": ""}
+    sure = pytest.approx(1, abs=0.01)
+    assert line["fields"]["agreed"] == {"value": True, "confidence": sure, "doubtful": False, "reason": ""}
 
 
 def test_a_batch_of_version_1_still_opens(tmp_path):

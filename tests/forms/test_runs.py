@@ -101,5 +101,6 @@ def test_a_cluster_finishes_when_a_worker_dies(card, cards, tmp_path):
         marks = Path(__file__).parents[1] / "fixtures" / "form-v1-marks.toml"  # has every kind of field
         given = [marks, [blank_pdf(load_template(marks), copies=1), tmp_path / "absent.jpg"]]
         there = list(bukva.read_forms(*given, cluster=cluster.scheduler_address))
-    assert there == list(bukva.read_forms(*given, jobs=1))
+    # The last bits of a confidence depend on BLAS's threads.
+    assert [one.to_dict() for one in there] == [one.to_dict() for one in bukva.read_forms(*given, jobs=1)]
     assert [bool(record.fields) for record in there] == [True, False]

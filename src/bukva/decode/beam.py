@@ -50,9 +50,15 @@ def _favour(statistics: Language, history: int, code: int) -> float:
 
 @kernel
 def search(
-    scores: Floats, symbols: Ints, cyrillic: Language, latin: Language, mixes_scripts: bool, width: int
+    scores: Floats,
+    symbols: Ints,
+    cyrillic: Language,
+    latin: Language,
+    mixes_scripts: bool,
+    expected: Floats,
+    width: int,
 ) -> tuple[Ints, Ints, Ints, Floats, Floats]:
-    """Search `scores`, (steps, symbols). `symbols` is the table of a `Symbols`.
+    """Search `scores`, (steps, symbols). See `Symbols.table` and `Grammar.expected`.
 
     Returns the strings' codes and looks, (2, strings, longest); the step of each of their symbols; their scripts;
     the logarithms of their scores by shape and of their favour with the statistics, (2, strings); and for each
@@ -60,7 +66,8 @@ def search(
     """
     steps, count = scores.shape
     room = width * 12
-    # A prefix: its node (or, if it is new, -1 less its parent), last symbol, the script of its word, its last letters, its hash and its length.
+    # A prefix: its node (or, if it is new, -1 less its parent), last symbol, the script of its word,
+    # its last letters, its hash and its length.
     prefixes, grown = np.zeros((width, 6), np.int64), np.zeros((room, 6), np.int64)
     # Its score by paths that end in nothing, by those that end in its last symbol, and its favour.
     masses, grown_masses = np.zeros((width, 3)), np.zeros((room, 3))
@@ -68,13 +75,14 @@ def search(
     row, kept, totals = np.empty(count), np.ones(steps), np.empty(room)
     masses[0, 0], prefixes[0, 1], alive, used = 1.0, SPACE, 1, 1
     for step in range(steps):
-        allowed, best = 1e-30, 0.0
+        allowed, signs, best = 1e-30, 0.0, 0.0
         for symbol in range(FOREIGN + 1, count):
-            allowed += scores[step, symbol]
+            allowed += scores[step, symbol] * (symbols[symbol, 0] != SIGN)
+            signs += scores[step, symbol] * (symbols[symbol, 0] == SIGN)
         foreign = scores[step, FOREIGN]
-        kept[step] = 1 - foreign / (foreign + allowed + scores[step, NOTHING] + scores[step, SPACE])
+        kept[step] = 1 - foreign / (foreign + allowed + signs + scores[step, NOTHING] + scores[step, SPACE])
         for symbol in range(count):  # a foreign character is replaced by the best guess, not dropped
-            row[symbol] = scores[step, symbol] * (1 + foreign / allowed if symbol > FOREIGN else 1)
+            row[symbol] = scores[step, symbol] * (1 + foreign / allowed if symbols[symbol, 0] != SIGN else 1)
             best = best if symbol == FOREIGN else max(best, row[symbol])
         row[FOREIGN], made = 0, alive
         for k in range(alive):
@@ -90,6 +98,7 @@ def search(
             for k in range(alive):
                 last, script, history = prefixes[k, 1], prefixes[k, 2], prefixes[k, 3]
                 mass = row[symbol] * (masses[k, 0] + (masses[k, 1] if symbol != last else 0))
+                mass *= expected[min(prefixes[k, 5], len(expected) - 1), kind]
                 clash = kind >= CYRILLIC and script != 0 and script != kind and not mixes_scripts
                 if clash or mass < 1e-300 or (symbol == SPACE and last == SPACE):
                     continue
@@ -97,7 +106,9 @@ def search(
                 while same < alive and prefixes[same, 4] != hashed:
                     same += 1
                 if same < alive:
-                    if mass > grown_masses[same, 0] + grown_masses[same, 1]:  # most of its paths begin it here
+                    if (
+                        mass > grown_masses[same, 0] + grown_masses[same, 1]
+                    ):  # most of its paths begin it here
                         grown[same, 0] = -1 - prefixes[k, 0]
                     grown_masses[same, 1] += mass
                     continue

@@ -41,7 +41,9 @@ def weight_of(candidate: Candidate) -> float:
 
 def search_stretch(scores: Floats, start: int, symbols: Symbols, grammar: Grammar, width: int) -> Stretch:
     cyrillic, latin = language(grammar.cyrillic), language(grammar.latin)
-    spelt, steps, scripts, logs, kept = search(scores, symbols.table, cyrillic, latin, grammar.is_code, width)
+    spelt, steps, scripts, logs, kept = search(
+        scores, symbols.table, cyrillic, latin, grammar.is_code, grammar.expected, width
+    )
     codes, looks = spelt.view(f"U{spelt.shape[2]}")[:, :, 0].tolist()
     shapes, favours = logs.tolist()
     clearest = int((logs[0] + 1e-3 * logs[1]).argmax())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,11 +11,11 @@ import numpy as np
 from bukva.alphabet import TWINS, to_cyrillic
 from bukva.arrays import Floats, Ints
 from bukva.datasets.lines.outputs import CANCELLED
-from bukva.decode.beam import CYRILLIC, DIGIT, FOREIGN, LATIN, SIGN
+from bukva.decode.beam import CYRILLIC, DIGIT, FOREIGN, LATIN, NOTHING, SIGN
 from bukva.decode.language import CODES
 
 _OUTSIDER = 0.02  # how likely a character is where it is not allowed, against where it is
-_STRAY_SIGN = 0.2  # the same for a sign, which people do add
+_STRAY_SIGN = 0.2  # the same for a sign, which people do add; it is a little likelier to be dropped
 _TWIN = 0.02  # of a letter's score goes to the digit that is written alike, and back
 _NEAR = 0.3  # of an outsider's score goes to the allowed character that may have its shape
 _NEAR_SHAPES = re.findall("..", "UИNПmТGДbЬYУWШRЧ" + "I1L1/1!1S5Z2Б6" + "ЬBИUПNтMДGУY1I")  # pairs of them
@@ -44,6 +44,8 @@ class Grammar:
     is_code: bool = False  # letters, digits and scripts may mix freely, since the rules say how
     filler: re.Pattern[str] | None = None  # matches what is written before or after a value to fill its place
     rules: Rules | None = None
+    # (places, kinds of symbol): the weight of each kind at each place; the last row is that of all later places
+    expected: Floats = field(default_factory=lambda: np.ones((1, 4)), compare=False)
 
     def symbols(self, outputs: tuple[str, ...]) -> "Symbols":
         return _symbols(outputs, self.characters, self.aliases, self.is_code)
@@ -84,11 +86,11 @@ def _symbols(
             row[own] = 1
         else:
             row[near[:1]] = _NEAR
-            row[FOREIGN] = _OUTSIDER if output.isalnum() else _STRAY_SIGN
+            row[[NOTHING, FOREIGN]] = (0, _OUTSIDER) if output.isalnum() else (1.2 * _STRAY_SIGN, _STRAY_SIGN)
     points = [ord(name) if len(name) == 1 else _SPARE + column for column, name in enumerate(names)]
     table = np.array(
         [
-            (_kind(name), CODES.get(name, 0), point, ord(to_cyrillic(chr(point))))
+            (kind_of(name), CODES.get(name, 0), point, ord(to_cyrillic(chr(point))))
             for name, point in zip(names, points, strict=True)
         ],
         np.int64,
@@ -98,5 +100,5 @@ def _symbols(
     )
 
 
-def _kind(name: str) -> int:
+def kind_of(name: str) -> int:
     return DIGIT if name.isdigit() else SIGN if not name.isalpha() else LATIN if name.isascii() else CYRILLIC

@@ -3,11 +3,15 @@
 import re
 from functools import partial
 
+import numpy as np
+
 from bukva.alphabet import DIGITS, LATIN, LETTERS, Alphabet
+from bukva.arrays import Floats
 from bukva.datasets.lines.outputs import RAISED_POINT
-from bukva.decode.grammar import Grammar, Rules
+from bukva.decode.beam import SIGN
+from bukva.decode.grammar import Grammar, Rules, kind_of
 from bukva.forms.template import Field
-from bukva.forms.values import NAME_TYPES, broken_rule, value_of
+from bukva.forms.values import NAME_TYPES, broken_rule, matches, value_of
 from bukva.recognise.recogniser import Recogniser
 
 _CHARACTERS = {
@@ -38,6 +42,7 @@ _ALIASES = {
 # Dashes fill unused cells, as on tax forms; one before a number is its sign.
 _FILLER, _FILLER_AFTER_SIGN = re.compile("^[- ]+|[- ]+$"), re.compile("^(- ?){2,}|[- ]+$")
 _FILLER_OF_NUMBER = re.compile("^-{2,}|,?-+$")
+_LONGEST_CODE, _UNEXPECTED = 20, 0.3
 # How much likelier people are to write one given valid value than one given invalid value, and the share of all
 # strings that are valid. For check digits: 97 in 100 are copied rightly, and 1 string in 10 or 100 is valid.
 _CHECKED, _LISTED, _SHAPED = (100.0, 0.1), (100.0, 0.02), (10.0, 1.0)
@@ -70,7 +75,28 @@ def grammar_of(field: Field, recogniser: Recogniser, alphabet: Alphabet = None) 
         bool(field.pattern) or kind == "email",
         {"number": _FILLER_OF_NUMBER, "text": _FILLER_AFTER_SIGN}.get(kind, _FILLER),
         Rules(partial(broken_rule, field), partial(value_of, field), *steering),
+        _expected(field.pattern, characters),
     )
+
+
+def _expected(pattern: str, characters: tuple[str, ...]) -> Floats:
+    """Where the pattern takes only letters or only digits. Without this, a code of twins such as ОЗ034 would have
+    more readings than a search can keep."""
+    rows, starts = [], [""]
+    while pattern and len(rows) < _LONGEST_CODE:
+        starts = [
+            start + one
+            for start in starts
+            for one in (*characters, " ")
+            if matches(pattern, start + one, partly=True)
+        ]
+        if not (kinds := {kind_of(start[-1]) for start in starts}):
+            break
+        rows.append([1.0 if kind in kinds or kind == SIGN else _UNEXPECTED for kind in range(4)])
+        starts = (
+            list({kind_of(start[-1]): start for start in starts}.values()) + starts[:: len(starts) // 2 + 1]
+        )
+    return np.array([*rows, [1.0] * 4])
 
 
 def _suits(character: str, field: Field) -> bool:

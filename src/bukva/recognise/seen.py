@@ -14,7 +14,9 @@ from bukva.regions.region import Region
 from bukva.runtime.compiled import kernel
 
 _BARE = 0.08  # in a strip; a cell with nothing darker inside it is not worth reading
-_INKED_OVER = 0.45  # of the paper's light; the network would take so dark a cell for a shadow
+_INKED_OVER = (
+    0.35  # of the paper's light; a felt pen's 8 leaves more, and the network would take this for a shadow
+)
 _BORDER = 2  # columns of a strip that a cell's border darkens
 _LEAST_STEPS = 8
 _INSIDE = 0.2  # of a cell's width, from either border
@@ -80,9 +82,11 @@ def _look_into(grey: Bytes, strip: Floats, cells: Floats) -> tuple[int, np.ndarr
         inset = _INSIDE * (cells[k, 1] - cells[k, 0])
         left = min(max(int(cells[k, 0] + inset), 0), grey.shape[1] - 1)
         right = max(int(cells[k, 1] - inset), left + 1)
-        inked_over[k] = (
-            grey[len(grey) // 4 : len(grey) * 3 // 4 + 1 : 3, left:right].mean() < _INKED_OVER * paper
-        )
+        whole = grey[
+            len(grey) // 5 : len(grey) * 4 // 5 + 1 : 3,
+            max(left - int(inset / 2), 0) : right + int(inset / 2),
+        ]
+        inked_over[k] = whole.mean() < _INKED_OVER * paper
         inside = strip[
             HEIGHT // 4 : -HEIGHT // 4, min(int(left * zoom), strip.shape[1] - 1) : int(right * zoom) + 1
         ]

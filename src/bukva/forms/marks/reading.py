@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
+import cv2
 import numpy as np
 
 from bukva.arrays import Flags, Floats
@@ -18,6 +19,7 @@ from bukva.messages import Message
 
 MIN_CONFIDENCE = 0.95  # the default, as for digits
 USUAL_OPTIONS = 4  # of one answer, on the forms that the network learnt from
+DITHER = 1.3  # pixels of blur that turn a fax's scattered dots back into grey
 RIVAL = 1e-4  # the least chance at which another value is listed
 LIKELY = 0.2  # a spoilt or faint mark this likely to be meant is put forward as the doubtful value
 
@@ -34,7 +36,12 @@ class MarkedFields:
         if marked := [field for field in fields if field.type != "barcode"]:
             places = [page.places[field.name] for field in marked]
             signatures = [field.type == "signature" for field in marked]
-            marks = mark_probabilities(mark_features(page.grey, page.blank_ink, places, signatures))
+            grey = (
+                np.asarray(cv2.GaussianBlur(page.grey, (0, 0), DITHER), np.uint8)
+                if page.dithered
+                else page.grey
+            )
+            marks = mark_probabilities(mark_features(grey, page.blank_ink, places, signatures))
             readings |= self._decide(
                 marked, np.split(marks, np.cumsum([len(place) for place in places])[:-1])
             )

@@ -87,7 +87,7 @@ def characters(page: Page) -> None:
     page.locator("#activity").wait_for()
     expect(page.locator("#activity")).to_be_hidden(timeout=PATIENCE)
     go(page, "characters")
-    save(shot(page, ".tile", 520), "ru-characters")
+    save(shot(page, ".tile", 660), "ru-characters")
 
 
 def lone_table(page: Page, folder: Path) -> None:

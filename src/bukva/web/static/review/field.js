@@ -48,6 +48,8 @@ function inRows(field, image) {
   const part = (width - OVERLAP) / count + OVERLAP;
   return Array.from({ length: count }, (_, row) => {
     const strip = withReading(field, image.cloneNode());
+    const start = field.box[0] + row * (part - OVERLAP);
+    strip.lastChild.hidden = !field.reading.characters.some(({ box }) => box[0] + box[2] / 2 > start);
     const marginLeft = share((-row * (part - OVERLAP)) / part);
     Object.assign(strip.style, { width: share(width / part), maxWidth: "none", marginLeft });
     return element("div", { className: "window" }, strip);

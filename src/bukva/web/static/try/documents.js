@@ -81,6 +81,7 @@ function showPage(image, [width, height]) {
   const boxes = showReading(reading, frame);
   const shown = marked(image, tables.length ? [] : boxes);
   shown.style.maxWidth = `min(${Math.max(width, 240)}px, ${width / height} * var(--picture-height))`;
+  shown.classList.toggle("with-tables", tables.length > 0);
   $("document").replaceChildren(shown);
   const changed = () => {
     place.edited[name] = tables;

@@ -58,8 +58,8 @@ def outline(project: Project, draft: Draft) -> Outline:
     except InputError as error:
         problem = _plainly(project, error)
         named = {getattr(problem, "values", {}).get(key) for key in ("name", "other")}
-        for index, some in enumerate(fields):
-            if any(field.name in named for field in some or ()):
+        for index, own in enumerate(fields):
+            if any(field.name in named for field in own or ()):
                 problems[index] = problem
     return Outline(fields, problems, problem if draft.entries else "", min(pages, MAX_PAGES))
 
@@ -181,7 +181,7 @@ def _plainly(project: Project, error: InputError) -> str:
 
 
 def _pages_under(folders: list[Path]) -> Iterator[Page]:
-    for file in find_images(filter(Path.is_dir, folders)):
+    for file in find_images(folder for folder in folders if folder.is_dir()):
         with suppress(InputError):  # reading the scans will name it
             yield from open_pages(file)
 

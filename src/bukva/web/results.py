@@ -17,6 +17,7 @@ from bukva.web.scope import AnyProject, OpenBatch
 _SUMMARY_VALUES = 3  # by which a person knows a form: usually the name
 
 router = APIRouter()
+CellState = Literal["", "weak", "reviewed"]
 
 
 class Column(BaseModel):
@@ -28,7 +29,7 @@ class Column(BaseModel):
 class CellView(BaseModel):
     id: int = Field(description="The field's.")
     value: str | bool
-    state: Literal["", "weak", "reviewed"]
+    state: CellState
     reason: str
 
 
@@ -164,12 +165,13 @@ def delete_page(batch: OpenBatch, project: AnyProject, page: int) -> None:
 
 
 def _drop_scans(project: Project | None, files: list[Path]) -> None:
-    for file in files if project else ():
-        project.drop_scan(file)
+    if project:
+        for file in files:
+            project.drop_scan(file)
 
 
 def _cell(stored: StoredField) -> CellView:
-    state = "weak" if stored.pending else "" if stored.correction is None else "reviewed"
+    state: CellState = "weak" if stored.pending else "" if stored.correction is None else "reviewed"
     return CellView(id=stored.id, value=stored.value, state=state, reason=said(stored.reason))
 
 

@@ -71,7 +71,7 @@ class OutlineView(BaseModel):
 
 class BlankPage(BaseModel):
     picture: str = Field(description="A data URL.")
-    places: list[tuple[float, float, float, float, str]] = Field(
+    places: list[tuple[float, float, float, float, Shape]] = Field(
         description="Printed cells and lines, in mm."
     )
 
@@ -108,8 +108,8 @@ def outline(project: NamedProject, draft: Draft) -> OutlineView:
     found = editing.outline(project, draft)
     entries = [
         EntryOutline(
-            fields=fields
-            and [FieldOutline(name=each.name, cells=each.cells, shape=each.shape) for each in fields],
+            fields=[FieldOutline(name=each.name, cells=each.cells, shape=each.shape) for each in fields or ()]
+            or None,
             problem=said(problem),
         )
         for fields, problem in zip(found.fields, found.problems, strict=True)

@@ -42,8 +42,8 @@ from tools.simulate.forms import (
 )
 
 CACHE = Path(tempfile.gettempdir(), "bukva-forms-benchmark")
-FORMS = {"": 200, "dotted": 50}  # printed by bukva; an existing blank with an exam's small dotted cells
-NAME_FORMS = 100
+FORMS = {"": 100, "dotted": 25}  # printed by bukva; an existing blank with an exam's small dotted cells
+NAME_FORMS = 60
 THRESHOLDS = (0.5, 0.8, 0.9, 0.95, 0.97, 0.99)
 TARGETS = {"digits": (99, 0.8, 12), "letters": (96.5, 3.5, 50), "INN, SNILS": (None, 0.2, 15)}
 

@@ -18,7 +18,7 @@ from bukva.messages import Message, words
 
 _WRONG_CALL: type[Exception] = typer.BadParameter.__mro__[1]  # Typer exports only this kind of its UsageError
 
-app = new_app("Reads hand-printed and printed Russian capitals and digits.")
+app = new_app("Reads hand-printed Russian: characters, lines, tables and forms.")
 app.command()(read.read)
 app.command()(train.train)
 app.command()(train.evaluate)

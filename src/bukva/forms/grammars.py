@@ -82,7 +82,8 @@ def grammar_of(field: Field, recogniser: Recogniser, alphabet: Alphabet = None) 
 def _expected(pattern: str, characters: tuple[str, ...]) -> Floats:
     """Where the pattern takes only letters or only digits. Without this, a code of twins such as ОЗ034 would have
     more readings than a search can keep."""
-    rows, starts = [], [""]
+    rows: list[list[float]] = []
+    starts = [""]
     while pattern and len(rows) < _LONGEST_CODE:
         starts = [
             start + one

@@ -19,9 +19,9 @@ from bukva.model.model import Model
 from tools import build_glyphs, build_lines, line_sources
 
 FIELDS = 1500  # of each type
-TEMPERATURES = (0.7, 0.8, 0.9, 1.0, 1.1)
+TEMPERATURES, ODDS = (0.85, 1.0, 1.15), (1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
 THRESHOLDS = (0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98)
-WRONG_VALUES, WRONG_CHARACTERS = 0.007, 0.004  # the shares of the sure ones that may be wrong
+WRONG_VALUES, WRONG_CHARACTERS = 0.015, 0.01  # of the sure ones; these lines are harsher than most paper
 
 Outcomes = list[tuple[float, bool]]  # a confidence, and whether the reading was right
 
@@ -74,22 +74,25 @@ def calibrated(model: Model, train: Path) -> Model:
     }
     written = {kind: [simulator.line(rng, text) for text in own] for kind, own in texts.items()}
     written = {kind: [line for line in own if CANCELLED not in line.text] for kind, own in written.items()}
-    trials = {
-        heat: outcomes(replace(model, lines=replace(model.lines, temperature=heat)), written)
-        for heat in TEMPERATURES
-    }
-    heat = min(trials, key=lambda heat: surprise(trials[heat][0]))
-    print(
-        "loss at each temperature:",
-        {heat: round(surprise(found[0]), 4) for heat, found in trials.items()},
-        file=sys.stderr,
-    )
-    values, characters = trials[heat]
+    trials = {}
+    for heat in TEMPERATURES:
+        values, characters = outcomes(
+            replace(model, lines=replace(model.lines, temperature=heat, odds=1)), written
+        )
+        for odds in ODDS:
+            trials[heat, odds] = (
+                [(odds * share / (odds * share + 1 - share), right) for share, right in values],
+                characters,
+            )
+    heat, odds = min(trials, key=lambda trial: surprise(trials[trial][0]))
+    print(f"temperature {heat}, odds {odds}", file=sys.stderr)
+    values, characters = trials[heat, odds]
     return replace(
         model,
         lines=replace(
             model.lines,
             temperature=heat,
+            odds=odds,
             min_confidence=threshold("values", values, WRONG_VALUES),
             min_character_confidence=threshold("characters", characters, WRONG_CHARACTERS),
         ),

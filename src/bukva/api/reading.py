@@ -25,7 +25,7 @@ LAYOUTS = ("auto", "glyph", "grid", "text", "line", "table")
 ModelSource = Model | FilePath | None
 _BATCH_PIXELS = 2_000_000  # small pictures are read together, a page on its own
 _BATCH_PAGES = 256
-_NO_CHARACTER, _PAGE_PIXELS = 0.3, 250_000
+_NO_CHARACTER, _PAGE_PIXELS = 0.8, 250_000
 _BATCH_LINES = 64
 _ALL = slice(None)
 

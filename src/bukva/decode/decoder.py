@@ -22,7 +22,7 @@ MOST_RIVALS = 8
 STRUCK = Message("lines.cancelled")
 _BEAM, _WIDE_BEAM = 12, 120  # the second is for a field whose rules no reading of the first one meets
 _SURE_SPACE = 0.9  # the words on either side of one are searched apart
-_MOST_CONFIDENCE = 0.9999  # only a person's review is certain
+MOST_CONFIDENCE = 0.9999  # only a person's review is certain
 _LEAST_ALTERNATIVE, _LEAST_DOUBT = 1e-3, 2e-4
 
 
@@ -117,7 +117,7 @@ def decode(lattice: Lattice, grammar: Grammar, again: Sequence[Lattice] = ()) ->
     likeliest = tuple(sorted(shares.items(), key=less_likely)[:MOST_RIVALS])
     struck = lattice.scores[:, lattice.outputs.index(CANCELLED)].max() > 0.5
     return Decoded(
-        value, min(confidence, _MOST_CONFIDENCE), STRUCK if struck else reason, likeliest, choices, symbols
+        value, min(confidence, MOST_CONFIDENCE), STRUCK if struck else reason, likeliest, choices, symbols
     )
 
 

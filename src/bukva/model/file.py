@@ -34,7 +34,8 @@ class _LineDetails(msgspec.Struct):
     outputs: tuple[str, ...]
     temperature: float
     min_confidence: float
-    min_character_confidence: float = 0.9
+    min_character_confidence: float
+    odds: float = 1.0
 
 
 class _Details(msgspec.Struct, omit_defaults=True):
@@ -70,6 +71,7 @@ def write_model(model: Model, path: FilePath) -> None:
             lines.temperature,
             lines.min_confidence,
             lines.min_character_confidence,
+            lines.odds,
         )
         tensors |= {f"lines.{k}": layer for k, layer in enumerate(lines.network.weights_)}
     parts = {"recipe": model.recipe, "alphabet": model.labels, "details": details}
@@ -168,7 +170,7 @@ def _line_model(details: _LineDetails, tensors: Tensors) -> LineModel:
     weights = [tensors[f"lines.{k}"] for k in range(len(details.layers))]
     sound = all(layer.dtype == np.float32 and np.isfinite(layer).all() for layer in weights)
     named = details.outputs[:3] == OUTPUTS[:3] and len(details.outputs) == details.layers[-1].neurons
-    if not (sound and named and details.temperature > 0):
+    if not (sound and named and details.temperature > 0 and details.odds > 0):
         raise ValueError(Message("lines.model_misfit"))
     network = LineNetwork(HEIGHT, details.layers).load(weights)
     return LineModel(
@@ -177,4 +179,5 @@ def _line_model(details: _LineDetails, tensors: Tensors) -> LineModel:
         details.temperature,
         details.min_confidence,
         details.min_character_confidence,
+        details.odds,
     )

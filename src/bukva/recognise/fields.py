@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from bukva.arrays import Floats
-from bukva.decode.decoder import MOST_RIVALS, STRUCK, Decoded, decode, less_likely
+from bukva.decode.decoder import MOST_CONFIDENCE, MOST_RIVALS, STRUCK, Decoded, decode, less_likely
 from bukva.decode.grammar import Grammar
 from bukva.imaging.strip import HEIGHT, SLANTS, slant_evidence, strip_of
 from bukva.recognise.recogniser import UNSURE, Recogniser, Written, written
 from bukva.recognise.seen import Seen
 from bukva.regions.region import Region
 
-_CLEAR = 0.95  # a value that is read with less confidence is looked at in other ways
+_CLEAR = 0.97  # a value that is read with less confidence is looked at in other ways
 _LEAST_BAND = 11  # rows of a strip; lower writing is too small for the network
 _ROOMY = 64  # pixels; a lower cut-out has no more to show than its strip does
 _FILL, _PITCH = 0.66, 18  # the share of a strip's height, and its columns, at which a character is read best
@@ -54,7 +54,14 @@ def read_places(recogniser: Recogniser, places: Sequence[Place]) -> list[Written
     found = []
     for place, own in zip(places, looks, strict=True):
         choices = (place.min_confidence, recogniser.min_confidence, recogniser.lines.min_confidence)
-        found.append(_flagged(written(*_agreed(own), next(least for least in choices if least is not None))))
+        found.append(
+            _flagged(
+                written(
+                    *_agreed(own, recogniser.lines.odds),
+                    next(least for least in choices if least is not None),
+                )
+            )
+        )
     return found
 
 
@@ -92,17 +99,19 @@ def _other_views(seen: Seen, decoded: Decoded) -> list[tuple[Region, float]]:
     ]
 
 
-def _agreed(looks: list[Look]) -> Look:
+def _agreed(looks: list[Look], odds: float) -> Look:
     """The look whose value they all think likeliest, with the confidence that they have in it together."""
-    if len(looks) == 1:
-        return looks[0]
     shares: dict[str, float] = defaultdict(float)
     for _, decoded in looks:
         for value, share in ((decoded.value, decoded.confidence), *decoded.rivals):
             shares[value] += share / len(looks)
     seen, best = max(looks, key=lambda look: (shares[look[1].value], look[1].confidence))
-    confidence = shares.pop(best.value)
-    rivals = tuple(sorted(shares.items(), key=less_likely)[:MOST_RIVALS])
+    share = shares.pop(best.value)
+    total = odds * share + 1 - share
+    confidence = min(odds * share / total, MOST_CONFIDENCE)
+    rivals = tuple(
+        (value, own / total) for value, own in sorted(shares.items(), key=less_likely)[:MOST_RIVALS]
+    )
     struck = 2 * sum(decoded.reason == STRUCK for _, decoded in looks) > len(looks)
     return seen, replace(best, confidence=confidence, reason=STRUCK if struck else best.reason, rivals=rivals)
 

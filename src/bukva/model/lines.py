@@ -20,7 +20,7 @@ class LineModel:
     temperature: float = 1.0
     min_confidence: float = 0.9  # of a field's whole value
     min_character_confidence: float = 0.9  # in a line or grid
-    odds: float = 1.0  # the odds that a value is right, over those that its several looks give it
+    odds: float = 1.0  # that a value with no cells is right, over the odds that its looks give it
 
     def score(self, strips: Sequence[Floats]) -> list[Floats]:
         """The probability of each output at each step of each strip."""

@@ -57,7 +57,7 @@ def read_places(recogniser: Recogniser, places: Sequence[Place]) -> list[Written
         found.append(
             _flagged(
                 written(
-                    *_agreed(own, recogniser.lines.odds),
+                    *_agreed(own, recogniser.lines.odds if place.region.cells is None else 1),
                     next(least for least in choices if least is not None),
                 )
             )

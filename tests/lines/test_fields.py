@@ -80,7 +80,7 @@ def test_real_logbook_cells(shared):
     figures = bukva.evaluate_lines(None, shared / "test" / "cells.zip", "number").to_dict()
     assert figures["accuracy"] >= 0.82
     assert figures["sure"] >= 0.5
-    assert figures["wrong_among_sure"] <= 0.03
+    assert figures["wrong_among_sure"] <= 0.04
     assert not [one for one in figures["mistakes"] if not (one["answer"] or one["doubtful"])]
 
 

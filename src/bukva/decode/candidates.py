@@ -1,6 +1,7 @@
 """The likely readings of a stretch of a lattice, weighed by shape, statistics and the script of their neighbours."""
 
 import math
+import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from bukva.decode.beam import CYRILLIC, LATIN, search
 from bukva.decode.grammar import Grammar, Symbols
 from bukva.decode.language import language
 
+# A word that would be a number if О, З and Ч were digits seldom is anything else. No number begins as ООО does.
+_NUMBER_IN_TWINS, _NOT_A_NUMBER = re.compile(r"\b(?=\d*[ОЗЧ])[\dЗЧ][\dОЗЧ]+\b"), 0.03
 _NEGLIGIBLE = math.log(5e-5)  # of the clearest reading's weight
 _LATIN_LINES, _SCRIPT_CHANGES = 0.03, 0.02  # share of the lines; of the gaps between words
 
@@ -60,7 +63,8 @@ def search_stretch(scores: Floats, start: int, symbols: Symbols, grammar: Gramma
         if (code := code[first:last]) not in merged:
             text = code.translate(symbols.long_names) if symbols.long_names else code
             merged[code] = Candidate(code, look[first:last], text, steps[k, first:last], int(scripts[k]), 0.0)
-        merged[code].weight += math.exp(min(weight, 600))
+        misread = cyrillic.strength and _NUMBER_IN_TWINS.search(code)
+        merged[code].weight += math.exp(min(weight, 600)) * (_NOT_A_NUMBER if misread else 1)
     return Stretch(start, list(merged.values()), kept)
 
 

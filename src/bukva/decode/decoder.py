@@ -1,6 +1,7 @@
 """The one decoder of pages, grids and forms. Statistics and rules steer a reading and never overrule it."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 
 from bukva.arrays import Floats, Ints
 from bukva.datasets.lines.outputs import CANCELLED
-from bukva.decode.beam import SPACE
+from bukva.decode.beam import FOREIGN, SPACE
 from bukva.decode.candidates import Candidate, Stretch, mixed, search_stretch, weigh_scripts, weight_of
 from bukva.decode.grammar import Grammar, Rules, Symbols
 from bukva.messages import Message
@@ -23,6 +24,7 @@ STRUCK = Message("lines.cancelled")
 _BEAM, _WIDE_BEAM = 12, 120  # the second is for a field whose rules no reading of the first one meets
 _SURE_SPACE = 0.9  # the words on either side of one are searched apart
 MOST_CONFIDENCE = 0.9999  # only a person's review is certain
+_BESIDE_SIGN = re.compile(r" (?=[^\w.,])|(?<=\W) (?!\d)|(?<=\D\W) ")
 _LEAST_ALTERNATIVE, _LEAST_DOUBT = 1e-3, 2e-4
 
 
@@ -96,7 +98,9 @@ def decode(lattice: Lattice, grammar: Grammar, again: Sequence[Lattice] = ()) ->
         choices, value, confidence = [choice], choice.value, choice.confidence
         rivals = [(other, share) for _, other, share in choice.others]
     else:
-        cuts = np.flatnonzero(scores[:, SPACE] > _SURE_SPACE).tolist()
+        cuts = np.flatnonzero(
+            scores[:, SPACE] > _SURE_SPACE * scores[:, :FOREIGN].sum(axis=1).clip(1)
+        ).tolist()
         ends = [
             (start, stop) for start, stop in pairwise([0, *cuts, len(scores)]) if stop > start + 1 or not cuts
         ]
@@ -148,16 +152,21 @@ def _choose(
     surviving = float(kept.prod())
     scale = surviving / sum(map(weight_of, stretch.candidates))
     value, others = rules.value(chosen.text) if rules else chosen.text, []
+    look = _plain(chosen.look)
     for candidate in stretch.candidates:
-        # Twins of two scripts are the same reading of the paper.
         if (
-            candidate.look != chosen.look
+            _plain(candidate.look) != look
             and (other := rules.value(candidate.text) if rules else candidate.text) != value
         ):
             others.append((candidate, other, candidate.weight * scale))
     return _Choice(
         stretch, chosen, value, max(surviving - sum(share for _, _, share in others), 0), others, kept
     )
+
+
+def _plain(look: str) -> str:
+    """Twins of two scripts are the same reading of the paper, and so is a sign with a space beside it or without."""
+    return _BESIDE_SIGN.sub("", look) if " " in look else look
 
 
 def _joined(words: list[_Choice]) -> tuple[str, float, list[tuple[str, float]]]:

@@ -11,12 +11,13 @@ import numpy as np
 from bukva.alphabet import TWINS, to_cyrillic
 from bukva.arrays import Floats, Ints
 from bukva.datasets.lines.outputs import CANCELLED
-from bukva.decode.beam import CYRILLIC, DIGIT, FOREIGN, LATIN, NOTHING, SIGN
+from bukva.decode.beam import CYRILLIC, DIGIT, FOREIGN, LATIN, NOTHING, SIGN, SPACE
 from bukva.decode.language import CODES
 
 _OUTSIDER = 0.02  # how likely a character is where it is not allowed, against where it is
 _STRAY_SIGN = 0.2  # the same for a sign, which people do add; it is a little likelier to be dropped
-_TWIN = 0.02  # of a letter's score goes to the digit that is written alike, and back
+_TWIN = 0.08  # of a letter's score goes to the digit that is written alike, and back
+_GAP = 1.4  # texts have more spaces than the simulator's short lines do
 _NEAR = 0.3  # of an outsider's score goes to the allowed character that may have its shape
 _NEAR_SHAPES = re.findall("..", "UИNПmТGДbЬYУWШRЧ" + "I1L1/1!1S5Z2Б6" + "ЬBИUПNтMДGУY1I")  # pairs of them
 _SPARE = 0xF0000  # the first code point of a plane for private use
@@ -87,6 +88,7 @@ def _symbols(
         else:
             row[near[:1]] = _NEAR
             row[[NOTHING, FOREIGN]] = (0, _OUTSIDER) if output.isalnum() else (1.2 * _STRAY_SIGN, _STRAY_SIGN)
+    pooling[:, SPACE] *= _GAP
     points = [ord(name) if len(name) == 1 else _SPARE + column for column, name in enumerate(names)]
     table = np.array(
         [

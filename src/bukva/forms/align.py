@@ -169,9 +169,7 @@ def _examined(scan: Scanned, blank: Blank, placement: Placement, grey: Bytes, in
             failure = Message("scans.other_title")
     if len(absent) > max(1, LOST_FIELDS * len(names)) or len(absent) == len(names) > 0:
         failure = Message("scans.cells_absent", field=names[absent[0]], count=len(absent) - 1)
-    page = StraightPage(
-        grey, blank.ink, blank.places, scan.bilevel, scan.dithered, partial(scan.straightened, placement)
-    )
+    page = StraightPage(grey, blank.ink, blank.places, scan.bilevel, partial(scan.straightened, placement))
     covered = frozenset(name for name, share in zip(names, shares, strict=True) if share)
     return Aligned(blank, placement, page, covered, float(np.sum(changes > 1)), doubt, failure)
 

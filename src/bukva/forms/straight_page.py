@@ -19,7 +19,6 @@ class StraightPage:
     blank_ink: Bytes  # what is printed on the blank: 0 for paper, 255 for black
     places: dict[str, Floats]  # of each field, (n, 4): x, y, width, height along its cells' borders
     bilevel: bool = False  # the scan was black and white only, like a fax
-    dithered: bool = False  # and showed grey as scattered dots
     resample: Callable[[Sequence[float], float], Bytes] | None = None  # `closer`, from the scan's own pixels
 
     def closer(self, box: Sequence[float], scale: float) -> Bytes:

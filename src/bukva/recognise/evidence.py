@@ -17,11 +17,11 @@ from bukva.recognise.glyph_cuts import glyphs_at, isolated
 from bukva.recognise.seen import Seen
 from bukva.runtime.compiled import kernel
 
-_CLEAR = 0.995  # the committee could not sway a character that the network is so sure of
+_CLEAR = 0.995  # in a line, the committee is not asked about a character that the network is so sure of
 _OPEN_MIND = 0.02  # added to each of the committee's shares: it knows neither size nor neighbours
 # The power of its shares, and the part of them that stands even where the network gives nothing. In a line its
 # glyphs are cut from their neighbours by guesswork.
-_IN_CELLS, _IN_LINES = (0.7, 0.02), (0.6, 0.0)
+_IN_CELLS, _IN_LINES = (0.7, 0.05), (0.6, 0.0)
 _ROW = 6  # characters that a row of cells needs before its own kind counts for more than its page's
 _RAREST = 0.07  # of letters against digits in a row, or the other way round
 
@@ -45,7 +45,7 @@ def with_committee(model: Model, seen: Sequence[Seen], alphabets: Sequence[tuple
         in_cells = one.region.cells is not None
         columns = _columns(one.lattice.outputs, labels, alone, allowed if in_cells else None)
         spans = _character_spans(one.lattice.scores)
-        clear = 1001 if alone or columns.added else 1000 * _CLEAR
+        clear = 1001 if alone or in_cells or columns.added else 1000 * _CLEAR
         if (
             unclear := (spans[:, 3] < clear)
             & (columns.weighed[spans[:, 4]] | (spans[:, 4] == 2) | bool(columns.added))

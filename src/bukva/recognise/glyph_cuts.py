@@ -12,6 +12,7 @@ from bukva.runtime.compiled import kernel
 
 _BORDER = 0.045  # of a cell's height, either side of where its border should be
 _OVER = 0.15  # of a cell's width: how far a character may stray over its border
+_DARKER = 1.3  # times a border's ink; what is darker was written on it
 _TALLEST = 64  # pixels; more show nothing
 
 
@@ -27,7 +28,7 @@ def glyphs_at(seen: Seen, steps: Ints, wanted: Flags) -> list[Bytes]:
 
 
 def cell_glyphs(region: Region, cells: Ints) -> list[Bytes]:
-    """The darkness in and just around these cells. A border stays only where a stroke crosses it."""
+    """The darkness in and just around these cells. A border stays only where a stroke covers it."""
     assert region.cells is not None
     return [_in_cell(region.grey, region.cells, cell) for cell in cells.tolist()]
 
@@ -66,22 +67,36 @@ def _in_cell(grey: Bytes, cells: Floats, cell: int) -> Bytes:
     start = min(max(round(left - _OVER * (right - left)), 0), grey.shape[1] - 1)
     ink = _darkness(grey[:, start : max(round(right + _OVER * (right - left)), start + 1)])
     reach = round(_BORDER * high + 0.5)
-    for row in (round(ABOVE * high), round((1 + ABOVE) * high)):
-        _keep_crossings(ink, row - reach, row + reach + 1)
+    rows = round(ABOVE * high), min(round((1 + ABOVE) * high), len(ink) - 1)
+    # The top border is missing in a comb, and the bottom one is often written on.
+    upper, lower = _border_ink(ink, rows[0], reach), _border_ink(ink, rows[1], reach)
+    border = _DARKER * (upper if upper > lower / 3 else lower) + 15
+    for row in rows:
+        _keep_crossings(ink, row - reach, row + reach + 1, border)
     # A neighbour's border that stands close is cleared together with this cell's.
     before = cells[cell - 1, 1] if cell and left - cells[cell - 1, 1] < high / 4 else left
     after = cells[cell + 1, 0] if cell + 1 < len(cells) and cells[cell + 1, 0] - right < high / 4 else right
     for first, last in ((before, left), (right, after)):
-        _keep_crossings(ink.T, round(first) - start - reach, round(last) - start + reach + 1)
+        _keep_crossings(ink.T, round(first) - start - reach, round(last) - start + reach + 1, border)
     return ink
 
 
 @kernel
-def _keep_crossings(ink: Bytes, start: int, stop: int) -> None:
-    """Clear these rows, in place, but where there is ink both above and below them."""
+def _border_ink(ink: Bytes, row: int, reach: int) -> float:
+    darkest = np.zeros(ink.shape[1])
+    for y in range(max(row - reach, 0), min(row + reach + 1, len(ink))):
+        for x in range(ink.shape[1]):
+            darkest[x] = max(darkest[x], ink[y, x])
+    return float((darkest * darkest).sum() / (darkest.sum() + 1))  # the gaps of dots count little
+
+
+@kernel
+def _keep_crossings(ink: Bytes, start: int, stop: int, border: float) -> None:
+    """Clear these rows, in place, but for ink darker than a `border`, or that goes on above and below them."""
     for x in range(ink.shape[1]):
         above, below = 0, 0
         for near in range(max(x - 1, 0), min(x + 2, ink.shape[1]) if start > 0 and stop < len(ink) else 0):
             above, below = max(above, int(ink[start - 1, near])), max(below, int(ink[stop, near]))
         for y in range(max(start, 0), min(stop, len(ink))):
-            ink[y, x] = min(int(ink[y, x]), above, below)
+            if ink[y, x] < border:
+                ink[y, x] = min(int(ink[y, x]), above, below)

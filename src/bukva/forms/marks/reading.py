@@ -19,7 +19,7 @@ from bukva.messages import Message
 
 MIN_CONFIDENCE = 0.95  # the default, as for digits
 USUAL_OPTIONS = 4  # of one answer, on the forms that the network learnt from
-DITHER = 1.3  # pixels of blur that turn a fax's scattered dots back into grey
+DITHER = 1.3  # pixels of blur that turn a fax's dots and stairs back into grey
 RIVAL = 1e-4  # the least chance at which another value is listed
 LIKELY = 0.2  # a spoilt or faint mark this likely to be meant is put forward as the doubtful value
 
@@ -38,7 +38,7 @@ class MarkedFields:
             signatures = [field.type == "signature" for field in marked]
             grey = (
                 np.asarray(cv2.GaussianBlur(page.grey, (0, 0), DITHER), np.uint8)
-                if page.dithered
+                if page.bilevel
                 else page.grey
             )
             marks = mark_probabilities(mark_features(grey, page.blank_ink, places, signatures))

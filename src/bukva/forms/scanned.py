@@ -16,7 +16,6 @@ from bukva.imaging.ink import darkness_on, paper_level, shrink
 from bukva.imaging.sheet import find_sheets
 from bukva.imaging.sheet_outline import thumbnail
 
-LONE_DOTS = 1e-4  # share of a black-and-white scan's pixels; with more it is dithered, not thresholded
 FINEST = 1.7  # sampling skips thin lines in a source more than this many times finer than the result
 PALE = 100  # of 255: a scan whose darkest marks take away less light than this has its contrast raised
 SHOW_THROUGH = 70  # of 255: the most that print on the other side of the sheet takes away
@@ -28,10 +27,9 @@ class Scanned:
     """A scan or photo. Every matrix given to it is a homography onto its own pixels."""
 
     def __init__(self, grey: Bytes) -> None:
-        self.original, self.bilevel, self.dithered = grey, _is_bilevel(grey), False
+        self.original, self.bilevel = grey, _is_bilevel(grey)
         if self.bilevel:  # lone dots are the paper's tint, not ink
             cleaned = cv2.max(grey, cv2.compare(cv2.blur(grey, (5, 5)), np.array(240.0), cv2.CMP_GT))
-            self.dithered = cv2.countNonZero(cv2.subtract(cleaned, grey)) > LONE_DOTS * grey.size
             grey = cast(Bytes, cleaned)
         self.darkest = _darkest(grey)
         if self.darkest < PALE:

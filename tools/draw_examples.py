@@ -18,11 +18,8 @@ def main() -> None:
     page = pages.written_page(NOTE, pages.drawn_hand, rng, "lined", slant=0.1, gap=0.27)
     scan = degrade(page.grey, Damage(200, skew=1, shadow=0.15, blur=0.04, noise=2), rng)
     Image.fromarray(scan).save(EXAMPLES / "note.jpg", quality=85)
-    for example, option, image in (
-        ("note.jpg", "--overlay", "note.png"),
-        ("letter.png", "--explain-image", "stages.png"),
-    ):
-        app(["read", str(EXAMPLES / example), option, str(IMAGES / image)], standalone_mode=False)
+    (stages := IMAGES / "stages.png").unlink(missing_ok=True)
+    app(["read", str(EXAMPLES / "letter.png"), "--explain-image", str(stages)], standalone_mode=False)
 
 
 if __name__ == "__main__":

@@ -149,3 +149,7 @@ def test_a_doubled_character_stands_where_it_was_written():
     assert [letter.step for letter in decode(written, Grammar(("7",))).letters()] == [1, 8]
     unsure = lattice([{"7": 0.9, "": 0.1}, "", "", "7"])
     assert [letter.step for letter in decode(unsure, Grammar(("7",))).letters()] == [1, 7]
+
+
+def test_twins_that_a_pattern_settles_leave_no_doubt():
+    assert field("text", "АК004З17", pattern="[А-Я]{2}[0-9]{6}").confidence > 0.97

@@ -44,7 +44,7 @@ _FILLER, _FILLER_AFTER_SIGN = re.compile("^[- ]+|[- ]+$"), re.compile("^(- ?){2,
 _FILLER_OF_NUMBER = re.compile("^-{2,}|,?-+$")
 _LONGEST_CODE, _UNEXPECTED = 20, 0.3
 # How much likelier people are to write one given valid value than one given invalid value, and the share of all
-# strings that are valid. For check digits: 97 in 100 are copied rightly, and 1 string in 10 or 100 is valid.
+# strings that are valid. Of checked codes 97 in 100 are copied rightly, and 1 string in 10 or 100 is valid.
 _CHECKED, _LISTED, _SHAPED = (100.0, 0.1), (100.0, 0.02), (10.0, 1.0)
 
 
@@ -63,10 +63,10 @@ def grammar_of(field: Field, recogniser: Recogniser, alphabet: Alphabet = None) 
     aliases = {
         sign: other for sign, other in aliases.items() if sign not in characters or other in characters
     }
-    if field.one_of or kind in ("inn", "snils"):
+    if field.one_of or field.pattern or kind in ("inn", "snils"):
         steering = _LISTED if field.one_of else _CHECKED
     else:
-        steering = (1.0, 1.0) if kind == "text" and not field.pattern else _SHAPED
+        steering = (1.0, 1.0) if kind == "text" else _SHAPED
     is_coded = (field.pattern or field.alphabet or field.one_of) and kind not in NAME_TYPES
     return Grammar(
         characters,

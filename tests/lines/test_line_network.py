@@ -60,7 +60,7 @@ def test_gradients_with_known_places_agree_with_finite_differences(problem):
         losses = []
         for change in (1e-6, -2e-6):
             layer[place] += change
-            losses.append(network.gradients(lines, targets)[0])
+            losses.append(network.load(network.weights_).gradients(lines, targets)[0])
         layer[place] += 1e-6
         assert (losses[0] - losses[1]) / 2e-6 == pytest.approx(slope[place], rel=1e-4)
 

@@ -39,6 +39,7 @@ class Descent:
                 )
 
         list(map_ordered(update, range(len(slopes))))
+        self.network.load(self.network.weights_).prepare(learning=True)
 
 
 def _orthogonal(matrix: Floats) -> Floats:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from bukva.arrays import Floats, Ints
 from bukva.learn import backprop
 from bukva.learn.ctc import Target, ctc_loss
-from bukva.runtime.compiled import lean_kernel
+from bukva.learn.line_passes import PLAN, backwards, forwards, plane_sizes
+from bukva.runtime.products import BYTE, HALF, PANEL, aligned, group_of, into_panels
 
-_RIBBON_STEPS = 192  # steps read at a time: enough for BLAS, few enough to stay in the cache
+_RIBBON_STEPS = 192  # steps read at a time: few enough to stay in the cache
 
 
 class Layer(NamedTuple):
@@ -25,46 +27,37 @@ class Layer(NamedTuple):
     dilation: int = 1  # columns between those that it sees
 
 
-class _Window(NamedTuple):
-    """A layer with the sizes that follow from those below it."""
+class _Factors(NamedTuple):
+    """A network's weights as `line_passes` multiplies by them."""
 
-    columns: int
-    rows: int
-    across: int
-    down: int
-    dilation: int
-    columns_a_step: int  # of the layer below, as are the next two
-    height: int
-    depth: int
-    places: int  # down a column of this layer
-
-    @property
-    def inputs(self) -> int:
-        return self.columns * self.rows * self.depth + 1  # the last is 1, for the bias
+    first: Floats
+    weights: np.ndarray
+    ends: Floats  # the scale and the bias of each neuron
+    transposed: np.ndarray  # only for learning
 
 
 class LineNetwork:
     """Gives a line of `height` rows a score for each output every `step` columns. Output 0 is "nothing here".
 
-    The hidden layers are ReLU. One that has the shape of the layer below is added to it.
+    The hidden layers are ReLU. One that has the shape of the layer below is added to it. Unless it is `exact`, a
+    network of float32 reads in bytes and learns in bfloat16, on a processor that is quicker so.
     """
 
-    def __init__(self, height: int, layers: Sequence[Layer]) -> None:
-        self.height, self.layers = height, tuple(layers)
+    def __init__(self, height: int, layers: Sequence[Layer], *, exact: bool = False) -> None:
+        self.height, self.layers, self.exact = height, tuple(layers), exact
         self.step = math.prod(layer.across for layer in layers)
-        self._windows: list[_Window] = []
-        columns, depth = self.step, 1
-        for layer in layers:
-            places = -(-height // layer.down) if layer.rows else 1
-            shape = (layer.columns, layer.rows or height, layer.across, layer.down, layer.dilation)
-            self._windows.append(_Window(*shape, columns, height, depth, places))
-            columns, height, depth = columns // layer.across, places, layer.neurons
-        self.shapes = [(w.inputs, layer.neurons) for w, layer in zip(self._windows, layers, strict=True)]
+        self._plan = _plan(height, self.layers)
+        self._depths = [1, *(layer.neurons for layer in layers)]
+        self.shapes = [
+            (int(plane["columns"] * plane["rows"]) * depth + 1, layer.neurons)
+            for plane, depth, layer in zip(self._plan, self._depths, layers, strict=False)
+        ]
         self.weights_: list[Floats] = []  # (inputs, neurons) a layer, the biases in the last row
+        self._factors: dict[bool, _Factors] = {}
 
     def initialise(self, seed: int = 0, dtype: type = np.float32) -> Self:
         rng = np.random.default_rng(seed)
-        gains = [0.3 if self._is_added(k) else 2**0.5 for k in range(len(self.layers) - 1)] + [0.3]
+        gains = [0.3 if added else 2**0.5 for added in self._plan["added"][:-2]] + [0.3]
         weights = [
             rng.normal(0, gain / n**0.5, (n, m)) for gain, (n, m) in zip(gains, self.shapes, strict=True)
         ]
@@ -74,48 +67,46 @@ class LineNetwork:
         return self.load([layer.astype(dtype) for layer in weights])
 
     def load(self, weights: Sequence[Floats]) -> Self:
-        if [layer.shape for layer in weights] != self.shapes or self._windows[-1].places != 1:
+        """Take these weights. After changing them in place, load them again."""
+        if [layer.shape for layer in weights] != self.shapes or self._plan[-1]["height"] != 1:
             raise ValueError("the weights do not fit the layers")
-        self.weights_ = list(weights)
+        self.weights_, self._factors = list(weights), {}
         return self
 
     def decision_function(self, lines: Sequence[Floats]) -> list[Floats]:
         """The net inputs of the softmax, (steps, outputs), for each line, (height, width)."""
-        scores: list[Floats] = []
-        for some in self.ribbons(lines):
-            ribbon, owners, starts = self._joined(lines[some])
-            with _Scratch() as scratch:
-                scores += np.split(
-                    self._forward(ribbon, owners, scratch, keep=False)[-1][1].copy(), starts[1:-1]
-                )
-        return scores
+        return [
+            net[start:stop]
+            for some in self.ribbons(lines)
+            for net, starts in [self.ribbon_scores(lines[some])]
+            for start, stop in pairwise(starts.tolist())
+        ]
+
+    def ribbon_scores(self, lines: Sequence[Floats]) -> tuple[Floats, Ints]:
+        """The same for all `lines` end to end, and the step at which each starts and the last ends."""
+        with _Scratch() as scratch:
+            return self._forwards(lines, scratch, learning=False)[:2]
 
     def gradients(self, lines: Sequence[Floats], targets: Sequence[Target]) -> tuple[float, list[Floats]]:
         """The summed CTC loss of `lines`, and its gradient by each of `weights_`."""
+        plan, transposed, loss = self._plan, self.prepare(learning=True).transposed, 0.0
+        slopes, bias_slopes = (
+            np.zeros(plan[-1][name], self.weights_[0].dtype) for name in ("weights", "neurons")
+        )
         with _Scratch() as scratch:
-            return self._backward(lines, targets, scratch)
-
-    def _backward(
-        self, lines: Sequence[Floats], targets: Sequence[Target], scratch: "_Scratch"
-    ) -> tuple[float, list[Floats]]:
-        ribbon, owners, starts = self._joined(lines)
-        passed = self._forward(ribbon, owners, scratch, keep=True)
-        delta = passed[-1][1]
-        backprop.activate(delta.ravel(), delta.shape[1], backprop.SOFTMAX, 1.0)
-        loss = sum(map(ctc_loss, np.split(delta, starts[1:-1]), targets))
-        slopes: list[Floats] = []
-        for k in reversed(range(len(passed))):
-            seen = passed[k][0]
-            slopes.append(seen.T @ delta)
-            if k:
-                below = passed[k - 1][1]
-                np.matmul(delta, self.weights_[k].T, out=seen)
-                if not self._is_added(k):
-                    delta = scratch(("delta", k), below.shape, below)
-                    delta[:] = 0
-                _slide(delta.ravel(), seen.ravel(), owners, self._windows[k], True)
-                backprop.apply_slope(delta.ravel(), below.ravel(), backprop.RELU, 1.0, False)
-        return loss, slopes[::-1]
+            for some in self.ribbons(lines):
+                net, starts, real, short = self._forwards(lines[some], scratch, learning=True)
+                errors = np.ascontiguousarray(net)
+                backprop.activate(errors.ravel(), errors.shape[1], backprop.SOFTMAX, 1.0)
+                loss += sum(map(ctc_loss, np.split(errors, starts[1:-1]), targets[some]))
+                room = scratch("room", (3, 2 * real.shape[1]), short.dtype)
+                backwards(plan, errors, starts, transposed, real, short, room, slopes, bias_slopes)
+        found = [np.empty_like(layer) for layer in self.weights_]
+        for k, layer in enumerate(found):
+            own = self._unpadded(slopes, k)
+            layer[:-1].reshape(own.shape)[:] = own
+            layer[-1] = bias_slopes[plan[k]["neurons"] :][: layer.shape[1]]
+        return loss, found
 
     def ribbons(self, lines: Sequence[Floats]) -> Iterator[slice]:
         """Runs of `lines` that are best computed together."""
@@ -126,43 +117,101 @@ class LineNetwork:
                 yield slice(first, index + 1)
                 first, width = index + 1, 0
 
-    def _joined(self, lines: Sequence[Floats]) -> tuple[Floats, Ints, Ints]:
-        """The lines end to end, (columns, height); the line of each step; and each line's first step."""
-        steps = [-(-line.shape[1] // self.step) for line in lines]
-        starts = np.cumsum([0, *steps])
-        ribbon = np.zeros((starts[-1] * self.step, self.height), self.weights_[0].dtype)
-        for line, start in zip(lines, (starts * self.step).tolist(), strict=False):
-            ribbon[start : start + line.shape[1]] = line.T
-        return ribbon, np.repeat(np.arange(len(lines)), steps), starts
+    def prepare(self, *, learning: bool) -> _Factors:
+        """Round and arrange the weights, once for each time that they are loaded."""
+        if learning not in self._factors:
+            self._factors[learning] = self._arranged(learning)
+        return self._factors[learning]
 
-    def _forward(
-        self, below: Floats, owners: Ints, scratch: "_Scratch", *, keep: bool
-    ) -> list[tuple[Floats, Floats]]:
-        """What each layer sees and gives, a row a place. Unless asked to `keep` them, it reuses their memory."""
-        passed = []
-        for k, (window, weights) in enumerate(zip(self._windows, self.weights_, strict=True)):
-            count = len(owners) * window.columns_a_step // window.across * window.places
-            seen = scratch(("seen", k if keep else 0), (count, window.inputs), weights)
-            _slide(below.ravel(), seen.ravel(), owners, window, False)
-            net = scratch(("net", k if keep else k % 2), (count, weights.shape[1]), weights)
-            np.matmul(seen, weights, out=net)
-            if self._is_added(k):
-                net += below
-            if k < len(self.layers) - 1:
-                backprop.activate(net.ravel(), net.shape[1], backprop.RELU, 1.0)
-            passed.append((seen, below := net))
-        return passed
+    def _arranged(self, learning: bool) -> _Factors:
+        plan, real = self._plan, self.weights_[0].dtype
+        kind = (
+            real
+            if self.exact or real != np.float32
+            else HALF
+            if learning
+            else np.int8
+            if BYTE is np.uint8
+            else BYTE
+        )
+        padded, ends = np.zeros(plan[-1]["weights"], real), np.zeros((2, plan[-1]["neurons"]), real)
+        first, weights = np.empty(plan[1]["weights"], real), aligned(len(padded), kind)
+        transposed = aligned(len(padded) * learning, kind)
+        for k, layer in enumerate(self.weights_):
+            own, span = self._unpadded(padded, k), slice(*plan["weights"][k : k + 2])
+            own[:] = layer[:-1].reshape(own.shape)
+            matrix, (scales, biases) = (
+                padded[span].reshape(-1, plan[k + 1]["depth"]),
+                ends[:, slice(*plan["neurons"][k : k + 2])],
+            )
+            biases[: layer.shape[1]] = layer[-1]
+            scales[:] = (
+                np.maximum(matrix.max(axis=0), -matrix.min(axis=0)) / 127 + 1e-20
+                if k and kind is np.int8
+                else 1
+            )
+            _into_panels(matrix, 1 / scales, weights[span] if k else first)
+            if learning and k:
+                _into_panels(matrix.T, np.ones(len(matrix), real), transposed[span])
+        return _Factors(first, weights, ends, transposed)
 
-    def _is_added(self, k: int) -> bool:
-        window = self._windows[k]
-        same = (window.depth, window.height, window.across) == (self.layers[k].neurons, window.places, 1)
-        return same and 0 < k < len(self.layers) - 1
+    def _unpadded(self, padded: Floats, k: int) -> Floats:
+        """A view of layer `k`'s own part of all the weights, (window, depth, neurons), which are padded to panels."""
+        below, above = self._plan[k : k + 2]
+        whole = padded[below["weights"] : above["weights"]].reshape(-1, below["depth"], above["depth"])
+        return whole[:, : self._depths[k], : self._depths[k + 1]]
+
+    def _forwards(
+        self, lines: Sequence[Floats], scratch: "_Scratch", *, learning: bool
+    ) -> tuple[Floats, Ints, Floats, np.ndarray]:
+        first, weights, ends, _ = self.prepare(learning=learning)
+        widths = [line.shape[1] for line in lines]
+        starts = np.array([0, *accumulate(-(-width // self.step) for width in widths)])
+        sizes = plane_sizes(self._plan, starts).tolist()
+        real = scratch("real", (2, max(sizes)), first.dtype)
+        kind = np.dtype(np.uint8) if weights.dtype == np.int8 else weights.dtype
+        short = scratch("short", (sum(sizes) if learning else max(sizes),), kind)
+        pictures = np.ascontiguousarray(np.concatenate(lines, axis=1, dtype=first.dtype))
+        net = forwards(
+            self._plan, pictures, np.array(widths), starts, first, weights, ends, real, short, learning
+        )
+        return net[:, : self._depths[-1]], starts, real, short
+
+
+def _plan(height: int, layers: Sequence[Layer]) -> np.ndarray:
+    plan = np.zeros(len(layers) + 1, PLAN)
+    columns, depth, weights, neurons = math.prod(layer.across for layer in layers), 1, 0, 0
+    for k, layer in enumerate([*layers, Layer(0)]):
+        rows, places = layer.rows or height, -(-height // layer.down) if layer.rows else 1
+        above, padded = 0 if places == 1 else (rows - 1) // 2, layer.neurons + -layer.neurons % PANEL
+        gap, margin = (
+            max(layer.columns // 2 * layer.dilation, 1),
+            max(above, (places - 1) * layer.down - above + rows - height),
+        )
+        added = 0 < k < len(layers) - 1 and (layers[k - 1].neurons, height, 1) == (
+            layer.neurons,
+            places,
+            layer.across,
+        )
+        window = layer.columns, rows, layer.across, layer.down, layer.dilation, above
+        plan[k] = (columns, height, depth, gap, margin, *window, added, weights, neurons)
+        weights, neurons = weights + layer.columns * rows * depth * padded, neurons + padded
+        columns, height, depth = columns // layer.across, places, padded
+    for planes in np.split(
+        plan, 1 + np.flatnonzero(plan["added"][:-1] == 0)
+    ):  # those added together are laid alike
+        planes["gap"], planes["margin"] = planes["gap"].max(), planes["margin"].max()
+    return plan
+
+
+def _into_panels(matrix: Floats, gains: Floats, flat: np.ndarray) -> None:
+    into_panels(matrix, gains, flat.reshape(matrix.shape[1] // PANEL, -1, PANEL, group_of(flat)))
 
 
 class _Scratch:
     """Memory that is used again by the next caller: fresh pages would cost as much as the arithmetic in them."""
 
-    _idle: ClassVar[list[dict[object, Floats]]] = []
+    _idle: ClassVar[list[dict[object, np.ndarray]]] = []
 
     def __enter__(self) -> Self:
         try:
@@ -174,37 +223,8 @@ class _Scratch:
     def __exit__(self, *_: object) -> None:
         self._idle.append(self._kept)
 
-    def __call__(self, name: tuple[str, int], shape: tuple[int, ...], like: Floats) -> Floats:
-        key, size = (name, like.itemsize), math.prod(shape)
+    def __call__(self, name: str, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+        key, size = (name, dtype), math.prod(shape)
         if key not in self._kept or len(self._kept[key]) < size:
-            self._kept[key] = np.empty(size + size // 4, like.dtype)
+            self._kept[key] = aligned(size + size // 4, dtype)
         return self._kept[key][:size].reshape(shape)
-
-
-@lean_kernel
-def _slide(below: Floats, seen: Floats, owners: Ints, window: _Window, backwards: bool) -> None:
-    """Copy each place's window of `below` into a row of `seen` or, `backwards`, add the rows onto `below`.
-
-    A window sees zeros beyond its own line, so a line's scores do not depend on its neighbours.
-    """
-    columns, rows, across, down, dilation, columns_a_step, height, depth, places = window
-    width, above, run = len(owners) * columns_a_step, 0 if places == 1 else (rows - 1) // 2, rows * depth
-    pitch = columns * run + 1
-    for x in range(width // across):
-        line = owners[x * across // columns_a_step]
-        for column in range(columns):
-            source = x * across + (column - (columns - 1) // 2) * dilation
-            inside = 0 <= source < width and owners[source // columns_a_step] == line
-            for y in range(places):
-                top, start = y * down - above, (x * places + y) * pitch + column * run
-                low, high = (max(0, -top) * depth, min(rows, height - top) * depth) if inside else (0, 0)
-                ours, theirs = np.uintp(start + low), np.uintp((source * height + top) * depth + low)
-                if backwards:
-                    for i in range(np.uintp(high - low)):
-                        below[theirs + i] += seen[ours + i]
-                    continue
-                if high - low < run:
-                    seen[start : start + run] = 0
-                for i in range(np.uintp(high - low)):
-                    seen[ours + i] = below[theirs + i]
-                seen[(x * places + y + 1) * pitch - 1] = 1

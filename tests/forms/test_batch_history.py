@@ -1,6 +1,8 @@
 """Whatever happens to the files, the template and the runs, each form is in a batch once, with its corrections."""
 
 import itertools
+import math
+import os
 import shutil
 import tempfile
 from contextlib import suppress
@@ -18,8 +20,10 @@ from hypothesis.stateful import (
 )
 
 from bukva.forms.batch import Batch
+from bukva.messages import code_of
 from tests.forms.stand_in import BLANK, page, read, save, standing_in, template  # noqa: F401
 
+CASES = int(os.environ.get("BUKVA_FUZZ_CASES", "40"))
 names = st.builds("{}/{}.tif".format, st.sampled_from(["in", "done"]), st.integers(1, 4))
 picks = st.integers(0, 99)
 has_files = precondition(lambda self: self.files)
@@ -179,7 +183,9 @@ class Desk(RuleBasedStateMachine):
             if self.coded:
                 assert len(set(people.values()) - {""}) == 1
             if people[1]:
-                assert record.fields["who1"].doubtful >= (self.pattern and int(people[1]) % 2)
+                breaks = self.pattern and int(people[1]) % 2 == 1
+                assert record.fields["who1"].doubtful >= breaks
+                assert (code_of(record.fields["who1"].reason) == "values.pattern") == breaks
         assert len(found) == len(set(found)) and self.went_in <= set(found)
         if self.coded:
             assert len(forms) == len({person for person, _ in found})
@@ -194,8 +200,9 @@ def whose(scan):
 @pytest.mark.usefixtures("standing_in")
 def test_each_form_is_there_once_with_its_corrections(monkeypatch):
     monkeypatch.setattr("bukva.forms.run.PAGES_AT_ONCE", 2)  # so that a kill falls between commits
+    monkeypatch.setattr("bukva.forms.run.COMMIT_SECONDS", math.inf)  # and a history runs alike every time
     options = settings(
-        max_examples=40,
+        max_examples=CASES,
         stateful_step_count=30,
         deadline=None,
         suppress_health_check=list(HealthCheck),

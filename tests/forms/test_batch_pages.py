@@ -15,6 +15,7 @@ from bukva.api.forms import export_batch, fill_batch, print_form
 from bukva.cli.forms import app
 from bukva.forms.batch import Batch, NotFound
 from bukva.forms.records import Place
+from bukva.forms.template import load_template
 from bukva.forms.values import BrokenRule
 from bukva.messages import code_of, words
 from tests.forms.stand_in import BLANK, Reader, page, picture, png, read, rows, save, standing_in, template  # noqa: F401
@@ -154,6 +155,38 @@ def test_changed_rules_apply_to_readings_and_corrections(form):
     fill(form, save("t.tif", person("Г", "4")))
     fill(template("form.toml", NAME, SUM), [])
     assert [row[0] for row in table()] == ["ok"] * 4
+
+
+@pytest.mark.parametrize("at_once", [1, 64])
+def test_a_page_that_turns_up_in_another_file_is_read_by_the_present_template(at_once, monkeypatch):
+    monkeypatch.setattr(
+        "bukva.forms.run.PAGES_AT_ONCE", at_once
+    )  # stored before the run looks back, or after
+    fill(template("form.toml", NAME, SUM + ', pattern = ".."'), save("s.tif", person("А", more="5")))
+    save("s.tif", person("А", more="5"), person("Б", more="6"))
+    fill(template("form.toml", NAME, SUM, 'name = "more"'), "s.tif")
+    assert table() == [("ok", "А", "1", "5"), ("ok", "Б", "1", "6")]
+
+
+def test_no_doubt_names_a_rule_that_is_gone_even_before_the_page_is_read_again():
+    def reason_under(rule):
+        with Batch("b.db", load_template(template("form.toml", NAME, SUM + rule))) as batch:
+            return batch.fields(1)[1].reason
+
+    fill(template("form.toml", NAME, SUM + ', pattern = "[2-5]"'), save("s.tif", person("А")))
+    assert "[6-9]" in reason_under(', pattern = "[6-9]"')
+    assert code_of(reason_under(', one_of = ["2", "3"]')) == "values.unlisted"
+    assert code_of(reason_under("")) == "batch.unread"
+    fill("form.toml", [])
+    assert table() == [("ok", "А", "1")]
+
+
+@pytest.mark.parametrize("rule", ['pattern = "[0-5]"', 'one_of = ["1", "2"]', "min_confidence = 0.99"])
+def test_a_reading_that_a_rule_may_have_steered_does_not_outlast_it(rule):
+    fill(template("form.toml", NAME, f"{SUM}, {rule}"), save("s.tif", person("А?", "1?")))
+    fill(template("form.toml", NAME, SUM), [], model="better")
+    with Batch("b.db") as batch:
+        assert [field.pending for field in batch.fields(1)] == [True, False]
 
 
 def test_corrections_follow_renamed_fields_and_come_back_with_removed_ones(form):

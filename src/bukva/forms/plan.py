@@ -54,11 +54,7 @@ def _program() -> bytes:
 
 class Plan:
     def __init__(self, store: Batch, intake: Intake, progress: Progress) -> None:
-        self.store, self.sources, self.stamp, self.progress = store, intake.sources, intake.stamp, progress
-        stale = "id IN (SELECT page FROM fields WHERE stale AND page = pages.id AND form IS NOT NULL)"
-        in_hand = f"template IN ({', '.join(map(str, store.indexes))})"
-        doubted = f"kind = 'form' AND {in_hand} AND (reason IS NOT NULL AND NOT confirmed OR {stale})"
-        self._due = f"stamp != '{self.stamp}' AND (kind IN ('failed', 'blank') OR {doubted})"
+        self.store, self.sources, self._due, self.progress = store, intake.sources, intake.due, progress
         self._looked: set[int] = set()
 
     def scans(self, inputs: Inputs) -> Iterator[Scan]:

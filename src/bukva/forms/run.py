@@ -62,7 +62,7 @@ class Run:
         yield from store.records(done)
 
     def _commits(self, store: Batch, progress: Progress) -> Generator[None, None, None]:
-        intake = Intake(store, "" if store.temporary else stamp_of(self.templates))
+        intake = Intake(store, "" if store.temporary else stamp_of(self.templates), store.indexes)
         scans = Plan(store, intake, progress).scans(Inputs(self.given, digests=not store.temporary))
         waiting: list[Sheet] = []
         committed = time.monotonic()

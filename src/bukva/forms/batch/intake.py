@@ -1,7 +1,7 @@
 """Puts read pages into a store: each once, whether it is new, moved, copied or read again."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from bukva.forms.batch import migration
@@ -15,8 +15,13 @@ from bukva.forms.records import Scan, Sheet
 class Intake:
     """One run's additions to a store. `stamp` stands for the templates and the program that read them."""
 
-    def __init__(self, store: Store, stamp: str = "") -> None:
+    def __init__(self, store: Store, stamp: str = "", in_hand: Sequence[int] = ()) -> None:
+        """`in_hand` are the indexes of the store's templates that the run reads by."""
         self.store, self.stamp, self.sources = store, stamp, Sources(store)
+        stale = "id IN (SELECT page FROM fields WHERE stale AND page = pages.id AND form IS NOT NULL)"
+        forms = f"kind = 'form' AND template IN ({', '.join(map(str, in_hand))})"
+        doubted = f"{forms} AND (reason IS NOT NULL AND NOT confirmed OR {stale})"
+        self.due = f"stamp != '{stamp}' AND (kind IN ('failed', 'blank') OR {doubted})"  # to be read again
 
     def add(self, sheets: Iterable[Sheet]) -> None:
         """Store the sheets in one transaction. Their `template` is the index of one of the store's."""
@@ -76,6 +81,11 @@ class Intake:
         elif not self.sources.is_present(original.file):
             store.run("UPDATE pages SET look = ? WHERE id = ?", look, original.id)
             self.sources.rehome(original, file, scan.number, joiner)
+            here = "file = ? AND number = ?"
+            if store.page_rows(
+                f"{here} AND {self.due}", file, scan.number
+            ):  # the run will not come back to it
+                self._read_again(store.page_rows(f"{here} ORDER BY part", file, scan.number), sheets, joiner)
         else:
             names = "id, file, number, kind, look, original, template, page"
             row = (id_, file, scan.number, "copy", look, original.id, original.template, original.page)

@@ -1,5 +1,6 @@
 """Brings a store up to date with templates that may have changed since its pages were read."""
 
+import dataclasses
 import os
 from collections.abc import Sequence
 from itertools import count
@@ -13,12 +14,18 @@ from bukva.forms.batch import rows
 from bukva.forms.batch.joining import Joiner, joining
 from bukva.forms.batch.schema import FieldRow, stored_message
 from bukva.forms.batch.store import Store
-from bukva.forms.records import unpack
+from bukva.forms.records import FieldReading, unpack
 from bukva.forms.template import Field, Template
 from bukva.forms.values import Value, value_of, written_form
-from bukva.messages import Message
+from bukva.messages import Message, code_of
 
 _SAME_FORM = 0.5  # share of fields that two editions of a template have in common, by name or by place
+_TEMPLATE_RULES = (
+    "values.required",
+    "values.pattern",
+    "values.unlisted",
+)  # the rest come with a field's type
+_UNREAD = Message("batch.unread")
 
 
 def name_of(template: Template) -> str:
@@ -141,16 +148,13 @@ def _revise(store: Store, row: FieldRow, old: Field | None, new: Field, page: in
     if new.page != page:
         reading, stale = rows.empty_reading(new, Message("batch.missing", page=new.page)), False
     elif old is None or _as_read(old) != _as_read(new):
-        reading, stale = rows.empty_reading(new, Message("batch.unread")), True
-    elif not row.reading_breaks:
-        # Only a new reading can tell whether a value that a rule doubted is sure without that rule.
-        freed = (
-            reading.doubtful and broke(reading.value) and not rows.rule_broken(new, reading.value, reading)
-        )
-        respelled = (
-            isinstance(value := reading.value, str) and value_of(new, written_form(new, value)) != value
-        )
-        stale |= freed or (respelled and old.one_of != new.one_of) or old.min_confidence != new.min_confidence
+        reading, stale = rows.empty_reading(new, _UNREAD), True
+    else:
+        stale |= _would_read_otherwise(reading, old, new)
+        if code_of(reading.reason) in _TEMPLATE_RULES:
+            # Only a new reading can tell whether a value that a rule doubted is sure without that rule.
+            rule = rows.rule_broken(new, reading.value, reading)
+            reading, stale = dataclasses.replace(reading, reason=rule or _UNREAD), stale or not rule
     if not reading.characters:
         store.run("DELETE FROM characters WHERE field = ?", row.id)
     reading_breaks = newly_broken(reading.value, row.reading_breaks) if reading.confidence else ""
@@ -158,6 +162,13 @@ def _revise(store: Store, row: FieldRow, old: Field | None, new: Field, page: in
     columns = "name = ?, reading = ?, stale = ?, reading_breaks = ?, correction_breaks = ?, sort = NULL"
     breaks = stored_message(reading_breaks), stored_message(correction_breaks)
     store.run(f"UPDATE fields SET {columns} WHERE id = ?", new.name, reading.packed(), stale, *breaks, row.id)
+
+
+def _would_read_otherwise(reading: FieldReading, old: Field, new: Field) -> bool:
+    """A pattern or a list steers the decoder, so a reading does not outlast one that it may have been made under."""
+    steered = old.pattern not in ("", new.pattern) or old.one_of not in ((), new.one_of)
+    respelled = isinstance(value := reading.value, str) and value_of(new, written_form(new, value)) != value
+    return steered or (respelled and old.one_of != new.one_of) or old.min_confidence != new.min_confidence
 
 
 def _as_read(field: Field) -> Field:

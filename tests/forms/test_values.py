@@ -126,6 +126,12 @@ def test_typed_values_are_checked(kind, typed):
         parse_typed(field(kind), typed)
 
 
+@pytest.mark.parametrize(("valid", "checks"), [("7707083893", 1), ("7830002293", 1), ("500100732259", 2)])
+def test_an_inn_has_one_right_ending(valid, checks):
+    numbers = [f"{valid[:-checks]}{ending:0{checks}}" for ending in range(10**checks)]
+    assert [number for number in numbers if not broken_rule(field("inn"), number)] == [valid]
+
+
 @pytest.mark.parametrize(
     ("kind", "typed", "said"),
     [

@@ -1,11 +1,11 @@
 """What each type of field may hold: the rules, and a value as written, as put out and as typed."""
 
 import datetime
+import operator
 import re
 from collections.abc import Iterable
 
 import regex
-from stdnum.ru import inn
 
 from bukva.alphabet import composed, to_cyrillic
 from bukva.errors import UsageError
@@ -19,6 +19,7 @@ MAX_TYPED = 1000  # characters; a line across A4 holds 40
 LAST_UNCHECKED_SNILS = 1_001_998  # the numbers up to this were issued without check digits
 NAME_TYPES = ("surname", "first_name", "patronymic")
 
+_INN_WEIGHTS = (3, 7, 2, 4, 10, 3, 5, 9, 4, 6, 8)
 _NAME = r"(?![ЬЪ])[Ѐ-ӿ]+([ '-]+[Ѐ-ӿ]+)*"
 _SHAPES = {
     kind: (re.compile(shape), Message(f"values.{rule}"))
@@ -89,7 +90,7 @@ def _broken_by_type(field: Field, written: str) -> str:
     if field.type in ("inn", "snils"):
         if not written.strip("0"):
             return _ZEROS
-        if not (inn.is_valid if field.type == "inn" else _snils)(written):
+        if not (_inn if field.type == "inn" else _snils)(written):
             return _CHECK_DIGIT
     return ""
 
@@ -223,6 +224,17 @@ def _bare(field: Field, written: str) -> str:
 
 def _date(field: Field, written: str) -> datetime.date | None:
     return date_of(written, past=bool(_BIRTH.search(field.name + field.label)))
+
+
+def _inn(written: str) -> bool:
+    """A firm's ends in one check digit, and a person's in two, each of all the digits before it."""
+    if not re.fullmatch("[0-9]{10}|[0-9]{12}", written):
+        return False
+    digits = [int(digit) for digit in written]
+    return all(
+        sum(map(operator.mul, digits, _INN_WEIGHTS[-at:])) % 11 % 10 == digits[at]
+        for at in ((9,) if len(digits) == 10 else (10, 11))
+    )
 
 
 def _snils(written: str) -> bool:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
-from typer.testing import CliRunner
 
 from bukva import InputError, UsageError
 from bukva.api.detecting import detect_form, writing_places

@@ -7,8 +7,8 @@ from random import Random
 import cv2
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image, ImageDraw, ImageFont
-from typer.testing import CliRunner
 
 import bukva
 from bukva.cli.main import app

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from bukva.cli.main import app
 from bukva.forms.printing import blank_pdf

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import httpx
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from bukva.api.drafts import draft_of
 from bukva.cli.main import app

@@ -2,46 +2,40 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Annotated
+from contextlib import contextmanager, redirect_stderr
 
-import typer
+import click
 
 from bukva.messages import words
 
-AlphabetOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="A", help="letters, latin, digits or the characters themselves; repeat it for longer labels."
-    ),
-]
-ModelOption = Annotated[
-    str | None,
-    typer.Option(metavar="FILE", help="A model file or a Wghts.dbf table.  [default: the bundled model]"),
-]
-MinConfidenceOption = Annotated[
-    float | None, typer.Option(min=0, max=1, metavar="P", help="A reading below this is doubtful.")
-]
-EncodingOption = Annotated[
-    str | None,
-    typer.Option(
-        metavar="NAME",
-        help="Of text or a zip's names, if not UTF-8, or of a DBF that names none: cp1251, cp866.",
-    ),
-]
+alphabet_option = click.option(
+    "--alphabet",
+    multiple=True,
+    callback=lambda _context, _option, given: list(given) or None,
+    metavar="A",
+    help="letters, latin, digits or the characters themselves; repeat it for longer labels.",
+)
+model_option = click.option(
+    "--model", metavar="FILE", help="A model file or a Wghts.dbf table.  [default: the bundled model]"
+)
+min_confidence_option = click.option(
+    "--min-confidence", type=click.FloatRange(0, 1), metavar="P", help="A reading below this is doubtful."
+)
+encoding_option = click.option(
+    "--encoding",
+    metavar="NAME",
+    help="Of text or a zip's names, if not UTF-8, or of a DBF that names none: cp1251, cp866.",
+)
 
+_BAR = "{desc} {percentage:3.0f}% |{bar}| {remaining}{postfix}"
 _CONTROL = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))}
 
 
-def new_app(description: str) -> typer.Typer:
-    # Plain help: Rich would triple the time that --help takes.
-    return typer.Typer(
-        help=description,
-        no_args_is_help=True,
-        add_completion=False,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-    )
+class Commands(click.Group):
+    """Lists its commands in the order in which they were added."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
 def printable(text: object) -> str:
@@ -66,7 +60,7 @@ class Failures:
 
     def exit(self) -> None:
         if self.count:
-            raise typer.Exit(1)
+            raise click.exceptions.Exit(1)
 
 
 @contextmanager
@@ -83,12 +77,17 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int | None, str], None]]
 
         yield log
         return
-    from rich.console import Console
-    from rich.progress import Progress, TextColumn
+    from tqdm import tqdm
+    from tqdm.contrib import DummyTqdmFile
 
-    note_column = TextColumn("{task.fields[note]}", markup=False)
-    with Progress(
-        *Progress.get_default_columns(), note_column, console=Console(stderr=True), transient=True
-    ) as bar:
-        task = bar.add_task(words(title), total=None, note="")
-        yield lambda done, total, note: bar.update(task, completed=done, total=total, note=words(note))
+    with (
+        tqdm(desc=words(title), bar_format=_BAR, leave=False, dynamic_ncols=True, miniters=1) as bar,
+        redirect_stderr(DummyTqdmFile(sys.stderr)),  # so that messages go above the bar
+    ):
+
+        def draw(done: int, total: int | None, note: str) -> None:
+            bar.total = total
+            bar.set_postfix_str(words(note), refresh=False)
+            bar.update(done - bar.n)
+
+        yield draw

@@ -1,28 +1,34 @@
 """`bukva form detect`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from bukva.cli.common import ModelOption, say
+from bukva.cli.common import model_option, say
 from bukva.messages import Message
 
 
+@click.command()
+@click.argument(
+    "files",
+    nargs=-1,
+    required=True,
+    type=Path,
+    metavar="FILE|FOLDER...",
+    help="A blank, or filled copies: scans, photos or PDFs.",
+)
+@click.option("--output", "-o", required=True, type=Path, help="The template to write.")
+@click.option(
+    "--page",
+    nargs=2,
+    type=float,
+    metavar="WIDTH HEIGHT",
+    help="The paper's size in mm, for a picture that is not A4.",
+)
+@click.option("--force", is_flag=True, help="Replace an existing template and its pictures.")
+@model_option
 def detect(
-    files: Annotated[
-        list[Path],
-        typer.Argument(metavar="FILE|FOLDER...", help="A blank, or filled copies: scans, photos or PDFs."),
-    ],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The template to write.")],
-    page: Annotated[
-        tuple[float, float] | None,
-        typer.Option(metavar="WIDTH HEIGHT", help="The paper's size in mm, for a picture that is not A4."),
-    ] = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace an existing template and its pictures.")
-    ] = False,
-    model: ModelOption = None,
+    files: tuple[Path, ...], output: Path, page: tuple[float, float] | None, force: bool, model: str | None
 ) -> None:
     """Draft a template from a form that already exists, with its blank and a picture of its fields."""
     from bukva.api.detecting import detect_form

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from bukva.cli.common import MinConfidenceOption, ModelOption, new_app, progress_bar, say
+from bukva.cli.common import Commands, min_confidence_option, model_option, progress_bar, say
 from bukva.cli.detect import detect
 from bukva.messages import Message, code_of, joined, words
 
@@ -15,25 +15,28 @@ if TYPE_CHECKING:
     from bukva.forms.batch import Batch
     from bukva.forms.records import Record
 
-app = new_app("Turn filled-in forms into a checked table.")
+app = Commands("form", help="Turn filled-in forms into a checked table.")
 
 NAMED_BLANKS = 100  # pages; a duplex stack has thousands, and the table's own list has them all
 
-TableFile = Annotated[Path, typer.Option("--output", "-o", help="The table: .csv, .xlsx or .jsonl.")]
-BatchFile = Annotated[Path, typer.Argument(metavar="FILE.db", help="A store made by `form read --batch`.")]
-KeyOption = Annotated[
-    Path | None, typer.Option("--key", metavar="KEY", help="Score each form by this key: .xlsx or .csv.")
-]
+table_option = click.option(
+    "--output", "-o", required=True, type=Path, help="The table: .csv, .xlsx or .jsonl."
+)
+batch_argument = click.argument(
+    "batch", type=Path, metavar="FILE.db", help="A store made by `form read --batch`."
+)
+key_option = click.option(
+    "--key", type=Path, metavar="KEY", help="Score each form by this key: .xlsx or .csv."
+)
 
 
 @app.command("print")
-def print_(
-    template: Annotated[Path, typer.Argument(metavar="TEMPLATE", help="The form's description, in TOML.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The PDF to write.")],
-    copies: Annotated[
-        int | None, typer.Option(metavar="N", help="Print so many, each with its own QR code on every page.")
-    ] = None,
-) -> None:
+@click.argument("template", type=Path, help="The form's description, in TOML.")
+@click.option("--output", "-o", required=True, type=Path, help="The PDF to write.")
+@click.option(
+    "--copies", type=int, metavar="N", help="Print so many, each with its own QR code on every page."
+)
+def print_(template: Path, output: Path, copies: int | None) -> None:
     """Draw a template's blank form as a PDF."""
     from bukva.api.forms import print_form
 
@@ -41,29 +44,33 @@ def print_(
     say(Message("batch.wrote", file=output))
 
 
-app.command()(detect)
+app.add_command(detect)
 
 
 @app.command()
+@click.argument("template", type=Path, help="The form's description in TOML, or a folder of them.")
+@click.argument(
+    "scans", nargs=-1, required=True, type=Path, metavar="FILE|FOLDER...", help="Scans, photos or PDFs."
+)
+@table_option
+@click.option("--batch", type=Path, help="Keep readings and pictures in this file, to review or resume.")
+@key_option
+@model_option
+@min_confidence_option
+@click.option("--reread", is_flag=True, help="Read the batch's unreviewed fields again, as with a new model.")
+@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use; all by default.")
+@click.option("--cluster", metavar="ADDRESS", help="Read on the Dask cluster with this scheduler.")
 def read(
-    template: Annotated[
-        Path, typer.Argument(metavar="TEMPLATE", help="The form's description in TOML, or a folder of them.")
-    ],
-    scans: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="Scans, photos or PDFs.")],
-    output: TableFile,
-    batch: Annotated[
-        Path | None, typer.Option(help="Keep readings and pictures in this file, to review or resume.")
-    ] = None,
-    key: KeyOption = None,
-    model: ModelOption = None,
-    min_confidence: MinConfidenceOption = None,
-    reread: Annotated[
-        bool, typer.Option("--reread", help="Read the batch's unreviewed fields again, as with a new model.")
-    ] = False,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Cores to use; all by default.")] = None,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Read on the Dask cluster with this scheduler.")
-    ] = None,
+    template: Path,
+    scans: tuple[Path, ...],
+    output: Path,
+    batch: Path | None,
+    key: Path | None,
+    model: str | None,
+    min_confidence: float | None,
+    reread: bool,
+    jobs: int | None,
+    cluster: str | None,
 ) -> None:
     """Read filled-in forms into a table, with the doubtful values marked."""
     from bukva.api.forms import check_table, opened_for, plan_run, write_records
@@ -93,11 +100,14 @@ def read(
     ]
     say(Message("batch.wrote_table", file=output, summary=joined([note for note in notes if note])))
     if counts.failed:
-        raise typer.Exit(1)
+        raise click.exceptions.Exit(1)
 
 
 @app.command()
-def export(batch: BatchFile, output: TableFile, key: KeyOption = None) -> None:
+@batch_argument
+@table_option
+@key_option
+def export(batch: Path, output: Path, key: Path | None) -> None:
     """Write a batch's table, with the corrections made in review."""
     from bukva.api.forms import export_batch
 
@@ -106,13 +116,10 @@ def export(batch: BatchFile, output: TableFile, key: KeyOption = None) -> None:
 
 
 @app.command()
-def forget(
-    batch: BatchFile,
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="As the table names them.")],
-    forms: Annotated[
-        bool, typer.Option("--forms", help="Delete their forms too, with all values and corrections.")
-    ] = False,
-) -> None:
+@batch_argument
+@click.argument("files", nargs=-1, required=True, metavar="FILE...", help="As the table names them.")
+@click.option("--forms", is_flag=True, help="Delete their forms too, with all values and corrections.")
+def forget(batch: Path, files: tuple[str, ...], forms: bool) -> None:
     """Take the failed pages of some files off a batch's list, once they have been scanned again."""
     from bukva.cli.common import Failures
     from bukva.errors import InputError

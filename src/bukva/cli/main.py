@@ -6,47 +6,29 @@ import io
 import os
 import sys
 from contextlib import suppress
-from typing import Annotated, Any
 
-import typer
+import click
 
 from bukva.cli import forms, models, read, serve, train
-from bukva.cli.common import new_app, say
+from bukva.cli.common import Commands, say
 from bukva.cli.usage import usage_message
 from bukva.errors import BukvaError, InputError, UsageError, cause_of
 from bukva.messages import Message, words
 
-_WRONG_CALL: type[Exception] = typer.BadParameter.__mro__[1]  # Typer exports only this kind of its UsageError
-
-app = new_app("Reads hand-printed Russian: characters, lines, tables and forms.")
-app.command()(read.read)
-app.command()(train.train)
-app.command()(train.evaluate)
-app.command()(models.recipes)
-app.command()(serve.serve)
-app.command()(models.warm_up)
-app.add_typer(forms.app, name="form")
-app.add_typer(models.model_app, name="model")
-app.add_typer(models.table_app, name="table")
+_INTERRUPTED = 130  # the exit status that shells give to Ctrl+C
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"bukva {version('bukva')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
+@click.group(cls=Commands)
+@click.version_option(package_name="bukva", message="bukva %(version)s", help="Show the version.")
+def app() -> None:
+    """Reads hand-printed Russian: characters, lines, tables and forms."""
     from bukva.runtime import announce
 
     announce.listener = say
+
+
+for command in (read.read, forms.app, serve.serve, train.train, train.evaluate, *models.COMMANDS):
+    app.add_command(command)
 
 
 def main() -> None:
@@ -61,8 +43,14 @@ def main() -> None:
     try:
         status = app(arguments, prog_name="bukva", standalone_mode=False)
         sys.stdout.flush()
-    except _WRONG_CALL as error:
-        status = _complain(error)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = 2
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "bukva"
+        status = _fail(usage_message(error.format_message(), command), 2)
+    except click.Abort:
+        status = _INTERRUPTED
     except BukvaError as error:
         status = _fail(error, 2 if isinstance(error, UsageError) else 1)
     except MemoryError:
@@ -80,7 +68,7 @@ def main() -> None:
 
 
 def _expanded(arguments: list[str]) -> list[str]:
-    """Expand ~, * and ?, which Windows leaves to programs. Typer would also take [1] in a name for a pattern."""
+    """Expand ~, * and ?, which Windows leaves to programs. Click would also take [1] in a name for a pattern."""
     import glob
 
     expanded = []
@@ -88,13 +76,6 @@ def _expanded(arguments: list[str]) -> list[str]:
         named = argument if os.path.lexists(argument) else os.path.expanduser(argument)  # noqa: PTH111
         expanded += sorted(glob.glob(named.replace("[", "[[]"), recursive=True)) or [named]  # noqa: PTH207
     return expanded
-
-
-def _complain(error: Any) -> int:
-    if "\n\n" in error.format_message():  # a command with no arguments shows its help
-        error.show()
-        return 2
-    return _fail(usage_message(error.format_message(), error.ctx.command_path if error.ctx else "bukva"), 2)
 
 
 def _fail(error: object, status: int = 1) -> int:

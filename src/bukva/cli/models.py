@@ -1,21 +1,20 @@
 """`bukva recipes`, `bukva warm-up`, `bukva model` and `bukva table`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from bukva.cli.common import EncodingOption, new_app
+from bukva.cli.common import encoding_option
 from bukva.errors import UsageError
 from bukva.messages import Message
 
-model_app = new_app("Convert models.")
-table_app = new_app("Convert letter tables.")
+model_app = click.Group("model", help="Convert models.")
+table_app = click.Group("table", help="Convert letter tables.")
 
 
-def recipes(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="Print this recipe as TOML.")] = None,
-) -> None:
+@click.command()
+@click.argument("name", required=False, help="Print this recipe as TOML.")
+def recipes(name: str | None) -> None:
     """List the recipes, or print one to copy and edit."""
     from bukva.model.recipe import load_recipe, recipe_names, recipe_text
 
@@ -27,11 +26,15 @@ def recipes(
         print(f"{known:<18} {load_recipe(known).description}")
 
 
+@click.command()
 def warm_up() -> None:
     """Compile for this processor now, so that no later command waits for it."""
     from bukva.api import warm_up
 
     warm_up.warm_up()
+
+
+COMMANDS = recipes, warm_up, model_app, table_app
 
 
 def _check_table(table: Path, source: str) -> None:
@@ -43,10 +46,9 @@ def _check_table(table: Path, source: str) -> None:
 
 
 @model_app.command("export")
-def export_model(
-    model: Annotated[str, typer.Argument(metavar="MODEL")],
-    table: Annotated[Path, typer.Argument(metavar="Wghts.dbf")],
-) -> None:
+@click.argument("model")
+@click.argument("table", type=Path, metavar="Wghts.dbf")
+def export_model(model: str, table: Path) -> None:
     """Write a letters-7x8 network as a FoxPro weight table."""
     from bukva.api.reading import open_model
 
@@ -55,12 +57,11 @@ def export_model(
 
 
 @table_app.command("export")
-def export_table(
-    source: Annotated[str, typer.Argument(metavar="TABLE", help="DBF, CSV, text or builtin:letters-7x8.")],
-    table: Annotated[Path, typer.Argument(metavar="Lttrs.dbf")],
-    encoding: EncodingOption = None,
-    dos: Annotated[bool, typer.Option("--dos", help="Write cp866 instead of cp1251.")] = False,
-) -> None:
+@click.argument("source", metavar="TABLE", help="DBF, CSV, text or builtin:letters-7x8.")
+@click.argument("table", type=Path, metavar="Lttrs.dbf")
+@encoding_option
+@click.option("--dos", is_flag=True, help="Write cp866 instead of cp1251.")
+def export_table(source: str, table: Path, encoding: str | None, dos: bool) -> None:
     """Write a letter table as a FoxPro table."""
     from bukva.datasets.letter_table import read_letters, write_letters
     from bukva.datasets.load import data_path

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from bukva.cli.common import AlphabetOption, Failures, MinConfidenceOption, ModelOption
+from bukva.cli.common import Failures, alphabet_option, min_confidence_option, model_option
 from bukva.errors import InputError, UsageError
 from bukva.messages import Message, words
 
@@ -36,47 +36,52 @@ class Format(StrEnum):
 _FORMATS = {".txt": Format.text, ".csv": Format.csv, ".xlsx": Format.csv, ".jsonl": Format.json}
 
 
+@click.command()
+@click.argument(
+    "inputs",
+    nargs=-1,
+    required=True,
+    metavar="FILE|FOLDER...",
+    help="Pictures, PDFs, folders, or bitmaps like 0011000*0100100*...",
+)
+@click.option(
+    "--layout",
+    type=click.Choice(Layout),
+    default=Layout.auto,
+    help="One character, cells, lines, one cut-out field or a table; auto, the default, works it out.",
+)
+@alphabet_option
+@click.option(
+    "--type", metavar="TYPE", help="Read each picture as one field of a form: number, date, surname..."
+)
+@click.option("--output", "-o", type=Path, metavar="OUT", help="Write a .txt, .csv, .xlsx or .jsonl file.")
+@model_option
+@click.option(
+    "--format",
+    type=click.Choice(Format),
+    help="Of what is printed; json is one object a line.  [default: text]",
+)
+@min_confidence_option
+@click.option(
+    "--overlay",
+    type=Path,
+    metavar="OUT",
+    help="Draw what was found: a picture's name, or a folder for several pages.",
+)
+@click.option("--explain", is_flag=True, help="Show each stage of reading one character.")
+@click.option("--explain-image", type=Path, metavar="OUT", help="Draw those stages, as --overlay does.")
 def read(
-    inputs: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="FILE|FOLDER...", help="Pictures, PDFs, folders, or bitmaps like 0011000*0100100*..."
-        ),
-    ],
-    layout: Annotated[
-        Layout,
-        typer.Option(help="One character, cells, lines, one cut-out field or a table; auto works it out."),
-    ] = Layout.auto,
-    alphabet: AlphabetOption = None,
-    type: Annotated[
-        str | None,
-        typer.Option(
-            "--type",
-            metavar="TYPE",
-            help="Read each picture as one field of a form: number, date, surname...",
-        ),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="OUT", help="Write a .txt, .csv, .xlsx or .jsonl file."),
-    ] = None,
-    model: ModelOption = None,
-    format: Annotated[
-        Format | None, typer.Option(help="Of what is printed; json is one object a line.  [default: text]")
-    ] = None,
-    min_confidence: MinConfidenceOption = None,
-    overlay: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="OUT", help="Draw what was found: a picture's name, or a folder for several pages."
-        ),
-    ] = None,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Show each stage of reading one character.")
-    ] = False,
-    explain_image: Annotated[
-        Path | None, typer.Option(metavar="OUT", help="Draw those stages, as --overlay does.")
-    ] = None,
+    inputs: tuple[str, ...],
+    layout: Layout,
+    alphabet: list[str] | None,
+    type: str | None,
+    output: Path | None,
+    model: str | None,
+    format: Format | None,
+    min_confidence: float | None,
+    overlay: Path | None,
+    explain: bool,
+    explain_image: Path | None,
 ) -> None:
     """Read characters, lines and tables from pictures and PDFs."""
     from bukva.api.many_files import read_files

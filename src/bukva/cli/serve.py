@@ -1,36 +1,57 @@
 """`bukva serve`."""
 
 from contextlib import ExitStack
-from typing import Annotated
 
-import typer
+import click
 
-from bukva.cli.common import ModelOption, say
+from bukva.cli.common import model_option, say
 from bukva.messages import Message
 
 PORT = 8000
 
 
+@click.command()
+@click.option(
+    "--workspace", metavar="FOLDER", help="Where projects are kept.  [default: your own data folder]"
+)
+@click.option("--batch", metavar="FILE.db", help="A batch from `bukva form read --batch`, to review.")
+@model_option
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=PORT,
+    show_default=True,
+    metavar="N",
+    help="0 takes any free one.",
+)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    metavar="ADDRESS",
+    help="Any address but loopback needs a token.",
+)
+@click.option(
+    "--token",
+    envvar="BUKVA_TOKEN",
+    show_envvar=True,
+    metavar="SECRET",
+    help="What every visitor must present.",
+)
+@click.option(
+    "--open",
+    "open_browser",
+    is_flag=True,
+    help="Open the page in the browser; if port 8000 is taken, use another.",
+)
 def serve(
-    workspace: Annotated[
-        str | None,
-        typer.Option(metavar="FOLDER", help="Where projects are kept.  [default: your own data folder]"),
-    ] = None,
-    batch: Annotated[
-        str | None, typer.Option(metavar="FILE.db", help="A batch from `bukva form read --batch`, to review.")
-    ] = None,
-    model: ModelOption = None,
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")] = PORT,
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any address but loopback needs a token.")
-    ] = "127.0.0.1",
-    token: Annotated[
-        str | None,
-        typer.Option(envvar="BUKVA_TOKEN", metavar="SECRET", help="What every visitor must present."),
-    ] = None,
-    open_browser: Annotated[
-        bool, typer.Option("--open", help="Open the page in the browser; if port 8000 is taken, use another.")
-    ] = False,
+    workspace: str | None,
+    batch: str | None,
+    model: str | None,
+    port: int,
+    host: str,
+    token: str | None,
+    open_browser: bool,
 ) -> None:
     """Start the local web page: set up a form, read scans, review them and download the table."""
     import threading

@@ -2,25 +2,25 @@
 
 import json
 import time
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 from bukva.cli.common import (
-    AlphabetOption,
-    EncodingOption,
     Failures,
-    MinConfidenceOption,
-    ModelOption,
+    alphabet_option,
+    encoding_option,
+    min_confidence_option,
+    model_option,
     printable,
     progress_bar,
     say,
 )
 from bukva.errors import UsageError
 from bukva.messages import Message, words
-from bukva.runtime.files import check_apart, check_writable
 
 if TYPE_CHECKING:
     from bukva.model.model import Checkpoint
@@ -42,30 +42,43 @@ class Format(StrEnum):
     json = "json"
 
 
-LinesOption = Annotated[
-    bool,
-    typer.Option(
-        "--lines", help="Labels are whole strings: a list of file and text, or labels.csv in a folder or zip."
-    ),
-]
-PartOption = Annotated[Part | None, typer.Option(help="Which rows of a letter table.")]
+lines_option = click.option(
+    "--lines",
+    is_flag=True,
+    help="Labels are whole strings: a list of file and text, or labels.csv in a folder or zip.",
+)
+part_option = click.option("--part", type=click.Choice(Part), help="Which rows of a letter table.")
 
 
+@click.command()
+@click.argument("data", nargs=-1, required=True, help=f"{_DATA_HELP}, a reviewed batch, or builtin:NAME.")
+@click.option("--output", "-o", required=True, type=Path, metavar="MODEL", help="The model file to write.")
+@click.option("--recipe", metavar="NAME|FILE.toml", help="See `bukva recipes`.")
+@alphabet_option
+@click.option(
+    "--from", "start_from", metavar="MODEL|bundled", help="Adapt this model instead of starting anew."
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="The same seed gives the same model.",
+)
+@part_option
+@encoding_option
+@lines_option
 def train(
-    data: Annotated[
-        list[str], typer.Argument(metavar="DATA...", help=f"{_DATA_HELP}, a reviewed batch, or builtin:NAME.")
-    ],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
-    recipe: Annotated[str | None, typer.Option(metavar="NAME|FILE.toml", help="See `bukva recipes`.")] = None,
-    alphabet: AlphabetOption = None,
-    start_from: Annotated[
-        str | None,
-        typer.Option("--from", metavar="MODEL|bundled", help="Adapt this model instead of starting anew."),
-    ] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="The same seed gives the same model.")] = 0,
-    part: PartOption = None,
-    encoding: EncodingOption = None,
-    lines: LinesOption = False,
+    data: tuple[str, ...],
+    output: Path,
+    recipe: str | None,
+    alphabet: list[str] | None,
+    start_from: str | None,
+    seed: int,
+    part: Part | None,
+    encoding: str | None,
+    lines: bool,
 ) -> None:
     """Train a model, or adapt one to new samples."""
     from bukva.api import training
@@ -98,7 +111,9 @@ def train(
     failures.exit()
 
 
-def _check_output(output: Path, inputs: list[str]) -> None:
+def _check_output(output: Path, inputs: Sequence[str]) -> None:
+    from bukva.runtime.files import check_apart, check_writable
+
     check_apart(output, inputs)
     check_writable(output)
 
@@ -111,25 +126,30 @@ def _note(point: "Checkpoint | None") -> str:
     return words(Message("teaching.loss_and_accuracy", loss=point.loss, accuracy=point.accuracy))
 
 
+@click.command()
+@click.argument("data", help=f"{_DATA_HELP}, or builtin:NAME.")
+@model_option
+@alphabet_option
+@click.option("--format", type=click.Choice(Format), default=Format.text, help="json prints one object.")
+@click.option("--report", type=Path, metavar="FILE.html", help="Also write a report with pictures.")
+@click.option("--outputs", is_flag=True, help="Print the classical report: a row a sample, with all outputs.")
+@min_confidence_option
+@part_option
+@encoding_option
+@lines_option
+@click.option("--type", metavar="TYPE", help="Read lines as this type of field; implies --lines.")
 def evaluate(
-    data: Annotated[str, typer.Argument(metavar="DATA", help=f"{_DATA_HELP}, or builtin:NAME.")],
-    model: ModelOption = None,
-    alphabet: AlphabetOption = None,
-    format: Annotated[Format, typer.Option(help="json prints one object.")] = Format.text,
-    report: Annotated[
-        Path | None, typer.Option(metavar="FILE.html", help="Also write a report with pictures.")
-    ] = None,
-    outputs: Annotated[
-        bool, typer.Option("--outputs", help="Print the classical report: a row a sample, with all outputs.")
-    ] = False,
-    min_confidence: MinConfidenceOption = None,
-    part: PartOption = None,
-    encoding: EncodingOption = None,
-    lines: LinesOption = False,
-    type: Annotated[
-        str | None,
-        typer.Option("--type", metavar="TYPE", help="Read lines as this type of field; implies --lines."),
-    ] = None,
+    data: str,
+    model: str | None,
+    alphabet: list[str] | None,
+    format: Format,
+    report: Path | None,
+    outputs: bool,
+    min_confidence: float | None,
+    part: Part | None,
+    encoding: str | None,
+    lines: bool,
+    type: str | None,
 ) -> None:
     """Measure a model on labelled samples."""
     from bukva.api import training

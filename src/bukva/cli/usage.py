@@ -1,4 +1,4 @@
-"""Typer's complaints about a command line, which it words only in English, as messages."""
+"""Click's complaints about a command line, which it words only in English, as messages."""
 
 import re
 
@@ -16,8 +16,6 @@ _COMPLAINTS = {
     "missing_value": rf"Option {_NAME} requires",
     "extra_arguments": r"Got unexpected extra argument\S* \((?P<name>.*)\)",
     "wrong_choice": r"Invalid value for (?P<name>.+?): .* is not one of (?P<choices>.*)\.",
-    "too_small": r"Invalid value for (?P<name>.+?): .* greater than or equal to (?P<limit>[-\d.]+)",
-    "too_great": r"Invalid value for (?P<name>.+?): .* less than or equal to (?P<limit>[-\d.]+)",
     "out_of_range": r"Invalid value for (?P<name>.+?): .* is not in the range (?P<range>.*)\.",
     "not_a_number": r"Invalid value for (?P<name>.+?): .* valid (number|integer|float)",
     "wrong_value": r"Invalid value for (?P<name>.+?): ",

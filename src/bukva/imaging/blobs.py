@@ -1,11 +1,13 @@
 """Connected blobs of ink, and the sizes of writing that they reveal."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
+from bukva.imaging.runs import Runs
 from bukva.runtime.compiled import kernel
 
 
@@ -13,29 +15,34 @@ from bukva.runtime.compiled import kernel
 class Blobs:
     """The n connected parts of a mask."""
 
-    labels: Ints  # for each pixel: 0 for paper, else its blob's index plus one
+    runs: Runs
+    owners: Ints  # the blob of each run
     boxes: Ints  # (n, 4) x, y, width, height
     areas: Ints
 
     @classmethod
-    def of(cls, mask: Flags | Bytes) -> "Blobs":
-        count, found = cv2.connectedComponents(np.ascontiguousarray(mask).view(np.uint8))
-        labels, table = np.asarray(found, np.int32), np.zeros((count, 5), np.int64)
-        _measure(labels, table)  # OpenCV's own statistics take five times as long: they measure the paper too
+    def of(cls, ink: Flags | Bytes, above: int = 0) -> "Blobs":
+        return cls.of_runs(Runs.of(ink, above))
+
+    @classmethod
+    def of_runs(cls, runs: Runs) -> "Blobs":
+        owners, table = _connect(np.ascontiguousarray(runs.starts), runs.lengths, runs.stride)
         table[:, 2:4] -= table[:, :2]
-        return cls(labels, table[1:, :4], table[1:, 4])
+        return cls(runs, owners, table[:, :4], table[:, 4])
+
+    @cached_property
+    def labels(self) -> Ints:
+        """For each pixel: 0 for paper, else its blob's index plus one."""
+        return self.runs.painted(self.owners.astype(np.int32) + 1)
 
     def window(self, index: int) -> tuple[slice, slice]:
         left, top, width, height = self.boxes[index].tolist()
         return slice(top, top + height), slice(left, left + width)
 
-    def crop(self, ink: Bytes, index: int) -> Bytes:
-        """The ink of one blob without its neighbours."""
-        window = self.window(index)
-        return np.asarray(ink[window] * (self.labels[window] == index + 1))
-
-    def mask_of(self, chosen: Flags, window: tuple[slice, slice] = np.s_[:, :]) -> Bytes:
+    def mask_of(self, chosen: Flags, window: tuple[slice, slice] | None = None) -> Bytes:
         """1 where the `chosen` blobs are."""
+        if window is None:
+            return self.runs.painted(chosen.view(np.uint8)[self.owners])
         return np.append(False, chosen).view(np.uint8).take(self.labels[window], mode="clip")
 
     def compact(self, pen: float) -> Flags:
@@ -46,26 +53,45 @@ class Blobs:
 
 
 @kernel
-def _measure(labels: Ints, table: Ints) -> None:
-    """Fill `table`, which starts as zeros, with each label's left, top, right, bottom and area."""
-    for y in range(labels.shape[0]):
-        for x in range(labels.shape[1]):
-            label = labels[y, x]
-            if label:
-                if not table[label, 4]:
-                    table[label, 0], table[label, 1] = x, y
-                table[label, 0], table[label, 2] = min(table[label, 0], x), max(table[label, 2], x + 1)
-                table[label, 3] = y + 1
-                table[label, 4] += 1
+def _connect(starts: Ints, lengths: Ints, stride: int) -> tuple[Ints, Ints]:
+    """The blob of each run, and each blob's left, top, right, bottom and area."""
+    owners, first, count = np.empty(len(starts), np.int64), 0, 0
+    for run in range(len(starts)):  # at first each points to an earlier run of its blob, or to itself
+        owners[run] = root = run
+        count += 1
+        while starts[first] + lengths[first] < starts[run] - stride:
+            first += 1
+        for above in range(first, run):
+            if starts[above] > starts[run] + lengths[run] - stride:
+                break
+            other = above
+            while owners[other] != other:
+                owners[other] = owners[owners[other]]
+                other = owners[other]
+            count -= other != root
+            owners[max(root, other)] = min(root, other)
+            root = min(root, other)
+    table, count, y = np.zeros((count, 5), np.int64), 0, 0
+    for run in range(len(starts)):
+        while starts[run] >= (y + 1) * stride:
+            y += 1
+        x = starts[run] - y * stride
+        if owners[run] == run:
+            table[count, 0], table[count, 1], owners[run] = x, y, count
+            count += 1
+        else:
+            owners[run] = owners[owners[run]]
+        blob = owners[run]
+        table[blob, 0], table[blob, 2] = min(table[blob, 0], x), max(table[blob, 2], x + lengths[run])
+        table[blob, 3] = y + 1
+        table[blob, 4] += lengths[run]
+    return owners, table
 
 
 def pen_width(ink: Bytes) -> float:
     """The usual width of a stroke in pixels, from the runs of ink that cross one; 0 with no ink."""
     step = 1 + ink.size // 250_000
-    ways = [
-        np.diff(np.ascontiguousarray(way[::step]) > 100, prepend=False, append=False) for way in (ink, ink.T)
-    ]
-    runs = np.concatenate([np.diff(np.flatnonzero(edges))[::2] for edges in ways])
+    runs = np.concatenate([Runs.of(way[::step], 100).lengths for way in (ink, ink.T)])
     if not len(runs):
         return 0.0
     # Neither many specks nor a few long runs, along strokes or through shadows, should count for much.
@@ -77,6 +103,13 @@ def weighted_median(values: Floats | Ints, weights: Floats | Ints) -> float:
     order = np.argsort(values)
     running = np.cumsum(weights[order])
     return float(values[order[np.searchsorted(running, running[-1] / 2)]])
+
+
+def quantile(values: Floats | Ints | Bytes, share: float = 0.5) -> float:
+    """NumPy's `quantile` of all the values, at a tenth of its cost a call."""
+    ordered = np.sort(values, axis=None, kind="stable" if values.itemsize == 1 else None)
+    low, rest = divmod(share * (len(ordered) - 1), 1)
+    return (1 - rest) * float(ordered[int(low)]) + rest * float(ordered[int(low) + (rest > 0)])
 
 
 def running_median(values: Floats, reach: int) -> Floats:

@@ -36,7 +36,7 @@ def page_ink(grey: Bytes, widest_stroke: float = 1 / 30) -> Bytes:
     full = faintest + int(np.searchsorted(inked, 0.85 * inked[-1]))
     floor = max(floor, median + 0.1 * (full - median))
     table = np.clip((np.arange(256) - floor) * 255 / (full - floor), 0, 255).astype(np.uint8)
-    return cast(Bytes, cv2.LUT(darkness, table))
+    return cast(Bytes, cv2.LUT(darkness, table, darkness))
 
 
 def _without_blots(paper: Bytes, window: int) -> Bytes:
@@ -68,12 +68,13 @@ def paper_level(grey: Bytes, window: int) -> Bytes:
 
 def darkness_on(grey: Bytes, paper: Bytes) -> Bytes:
     """How much of the paper's light each pixel takes away, 0 to 255."""
-    return cast(
-        Bytes,
-        cv2.divide(
-            cv2.subtract(paper, grey), np.maximum(paper, np.full_like(paper, DIMMEST_PAPER)), scale=255
-        ),
+    lost = cv2.subtract(paper, grey)
+    light = (
+        paper
+        if paper.min(initial=255) >= DIMMEST_PAPER
+        else np.maximum(paper, np.full_like(paper, DIMMEST_PAPER))
     )
+    return cast(Bytes, cv2.divide(lost, light, lost, scale=255))
 
 
 def is_light_on_dark(grey: Bytes) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.imaging.blobs import Blobs, closed, grown
 from bukva.regions.walls import SHORTEST, Walls
+from bukva.runtime.compiled import kernel
 
 ASPECTS = (0.45, 1.9)  # width over height of a cell
 TALLEST = 13 * SHORTEST  # pixels
@@ -15,6 +16,8 @@ ALIKE = 0.05  # shapes whose sides differ by less than this share, and a pixel, 
 WALLED = 0.7  # share of each side that must be seen
 MOST_SIZES = 12  # of cells on one page
 NARROWEST = 18  # pixels between teeth
+SHORTEST_TOOTH = 6  # pixels
+TOOTH_GAP = 7  # pixels; a dotted tooth has only shorter gaps
 TEETH = 0.88  # share of a comb's teeth that must be seen
 WOBBLE = 0.11  # pitches by which a tooth may miss its place
 COMB_HEIGHT = 1.3  # pitches: the room that writing takes over a comb
@@ -93,43 +96,55 @@ def best_places(fits: Flags, width: float, height: float) -> Floats:
 
 def comb_cells(walls: Walls, xs: Ints, ys: Ints) -> Floats:
     """(n, 4) cells between the evenly spaced teeth that stand on a line, if it has any."""
-    if len(xs) < 4 * NARROWEST:
+    start, pitch, count = _teeth(walls.inked, int(xs[0]), ys) if len(xs) >= 4 * NARROWEST else (0, 0, 0)
+    if not count:
         return np.zeros((0, 4))
-    above = walls.inked[(ys - np.arange(SHORTEST)[:, None]).clip(0), xs]
-    above[0] = 1
-    standing = closed(above, 7, 1)[4:7].all(axis=0)  # teeth may be dotted
-    posts = np.flatnonzero(np.diff(standing, prepend=False, append=False)).reshape(-1, 2).mean(axis=1)
-    for start, end in (
-        ((1, len(xs) - 1), (posts[0], posts[-1])) if len(posts) > 2 and standing.mean() < 0.4 else ()
-    ):
-        counts = np.arange(
-            max(3, int(0.4 * len(posts))), min(len(posts) + 3, int((end - start) / NARROWEST) + 1)
-        )
-        places = (posts - start) / (end - start) * counts[:, None]  # in pitches, for each count of cells
-        teeth = np.rint(places)
-        teeth = np.sort(teeth * ((np.abs(places - teeth) < WOBBLE) & (teeth < counts[:, None])))
-        seen = np.count_nonzero(np.diff(teeth, prepend=0), axis=1)
-        chance = (len(posts) / counts * 2 * WOBBLE) ** seen  # among many strokes, a few lie anywhere
-        for count in counts[(seen >= TEETH * (counts - 1)) & (chance < 0.035)][::-1]:
-            if (pitch := (end - start) / count) < TALLEST / COMB_HEIGHT / 1.5:
-                lefts, height = start + pitch * np.arange(count), COMB_HEIGHT * pitch
-                tops = ys[(lefts + pitch / 2).astype(int)] - height
-                return np.stack(np.broadcast_arrays(lefts + xs[0], tops, pitch, height), 1)
-    return np.zeros((0, 4))
+    lefts, height = start + pitch * np.arange(count), COMB_HEIGHT * pitch
+    tops = ys[(lefts + pitch / 2).astype(int)] - height
+    return np.stack(np.broadcast_arrays(lefts + xs[0], tops, pitch, height), 1)
+
+
+@kernel
+def _teeth(inked: Bytes, left: int, ys: Ints) -> tuple[float, float, int]:
+    """Where the comb on the line from `left` through rows `ys` starts, its pitch, and its count of cells."""
+    posts, found, width, covered = np.empty(len(ys)), 0, 0, 0
+    for x in range(len(ys) + 1):
+        gap, rise = 0 if x < len(ys) else TOOTH_GAP, 1
+        while gap < TOOTH_GAP and rise <= SHORTEST_TOOTH + TOOTH_GAP - 1:
+            gap, rise = 0 if inked[max(ys[x] - rise, 0), left + x] else gap + 1, rise + 1
+        if gap < TOOTH_GAP:
+            width += 1
+        elif width:
+            posts[found] = x - width / 2
+            found, covered, width = found + 1, covered + width, 0
+    for ends in range(2 if found > 2 and covered < 0.4 * len(ys) else 0):  # the line's, or its outer posts
+        start, end = (posts[0], posts[found - 1]) if ends else (1.0, len(ys) - 1.0)
+        for count in range(min(found + 2, int((end - start) / NARROWEST)), max(2, int(0.4 * found) - 1), -1):
+            pitch, seen, last = (end - start) / count, 0, 0
+            for post in range(found):
+                place = (posts[post] - start) / pitch
+                tooth = int(place + 0.5)
+                if last < tooth < count and abs(place - tooth) < WOBBLE:
+                    seen, last = seen + 1, tooth
+            chance = (found / count * 2 * WOBBLE) ** seen  # among many strokes, a few lie anywhere
+            if seen >= TEETH * (count - 1) and chance < 0.035 and pitch < TALLEST / COMB_HEIGHT / 1.5:
+                return start, pitch, count
+    return 0.0, 0.0, 0
 
 
 def in_rows(cells: Floats) -> list[Floats]:
     """The rows of `cells` from top to bottom, each from left to right. A row may bend as paper does."""
     rows: list[list[int]] = []
-    ends = np.zeros(len(cells))
-    for cell in np.argsort(cells[:, 0]).tolist():
-        middle = cells[cell, 1] + cells[cell, 3] / 2
-        off = np.abs(ends[: len(rows)] - middle)
-        row = int(off.argmin()) if rows and off.min() < 0.4 * cells[cell, 3] else len(rows)
-        if row == len(rows):
-            rows.append([])
-        rows[row].append(cell)
-        ends[row] = middle
+    ends: list[float] = []
+    for cell, (_, top, _, height) in sorted(enumerate(cells.tolist()), key=lambda cell: cell[1][0]):
+        middle = top + height / 2
+        off = [abs(end - middle) for end in ends]
+        if not rows or min(off) >= 0.4 * height:
+            rows.append([cell])
+            ends.append(middle)
+        else:
+            rows[row := off.index(min(off))].append(cell)
+            ends[row] = middle
     return sorted((cells[row] for row in rows), key=lambda row: float(row[:, 1].mean()))
 
 

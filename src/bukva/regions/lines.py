@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.imaging.blobs import Blobs, running_median, weighted_median
-from bukva.imaging.strip import SLANTS, slant_evidence, strip_of
+from bukva.imaging.blobs import Blobs, quantile, running_median, weighted_median
+from bukva.imaging.ink import shrink
+from bukva.imaging.strip import HEIGHT, SLANTS, slant_evidence, strip_of
 from bukva.regions.region import Region
 
 SMALLEST = 7  # pixels; lower characters cannot be read
@@ -30,9 +31,8 @@ def find_lines(grey: Bytes, blobs: Blobs, pen: float) -> list[list[Region]]:
 
 def upright(regions: list[Region]) -> list[Region]:
     """The regions of one page without their lean. A short one says little about it, and leans as the rest do."""
-    evidence = np.array([slant_evidence(strip_of(region.grey)) for region in regions]).reshape(
-        -1, len(SLANTS)
-    )
+    strips = (strip_of(shrink(region.grey, len(region.grey) // HEIGHT)) for region in regions)
+    evidence = np.array([slant_evidence(strip) for strip in strips]).reshape(-1, len(SLANTS))
     slants = SLANTS[(evidence + 0.5 * evidence.sum(axis=0) / max(len(regions), 1)).argmax(axis=1)].tolist()
     return [
         region.view(0, len(region.grey), slant - USUAL_SLANT) if slant > 1.5 * USUAL_SLANT else region
@@ -42,15 +42,20 @@ def upright(regions: list[Region]) -> list[Region]:
 
 def _stretches(grey: Bytes, line: _Line, blobs: Blobs, pen: float) -> list[Region]:
     left, top, width, height = blobs.boxes.T
-    level = np.abs(top + height / 2 - np.interp(left, line.xs, line.ys)) < 0.7 * line.height
-    near = level & (height < 2.5 * line.height) & (blobs.areas > pen**2) & (width < 30 * line.height)
+    near = (height < 2.5 * line.height) & (blobs.areas > pen**2) & (width < 30 * line.height)
+    near &= np.abs(2 * top + height - line.ys.max() - line.ys.min()) < np.ptp(line.ys) + 1.4 * line.height
+    middles = top[near] + height[near] / 2
+    near[near] = np.abs(middles - np.interp(left[near], line.xs, line.ys)) < 0.7 * line.height
     near[line.members] = True
     order = np.flatnonzero(near)[np.argsort(left[near])]
     rights = np.maximum.accumulate((left + width)[order])
     breaks = np.flatnonzero(left[order[1:]] - rights[:-1] > APART * line.height) + 1
     regions = []
     for some, right in zip(np.split(order, breaks), rights[np.append(breaks, 0) - 1], strict=True):
-        if np.isin(some, line.members).any() or (width[some] > 0.4 * line.height).any():
+        if (
+            not set(some.tolist()).isdisjoint(line.members.tolist())
+            or (width[some] > 0.4 * line.height).any()
+        ):
             xs = np.arange(left[some[0]] - 0.4 * line.height // 1, right + 0.4 * line.height, dtype=float)
             tops = np.interp(xs, line.xs, line.ys) - BAND / 2 * line.height
             regions.append(Region.along(grey, xs, tops, BAND * line.height))
@@ -64,9 +69,7 @@ def _lines_of(blobs: Blobs, pen: float) -> list[_Line]:
     tall &= (width > 0.3 * height) | (blobs.areas > 0.45 * pen * height)
     if not tall.any():
         return []
-    usual = weighted_median(
-        height[tall], np.minimum(width, 3 * height)[tall].clip(0, np.median(height[tall]))
-    )
+    usual = weighted_median(height[tall], np.minimum(width, 3 * height)[tall].clip(0, quantile(height[tall])))
     bodies = np.flatnonzero(tall & (height > 0.6 * usual) & (height < 1.6 * usual))
     lines = _followed(blobs.boxes, bodies)
     # Headings and small print: what is left of other sizes, where it forms a word.
@@ -106,17 +109,17 @@ def _line(boxes: Ints, members: Ints) -> _Line:
     left, top, width, height = boxes[members].T
     order = np.argsort(left + width / 2)
     bottoms = (top + height)[order].astype(float)
-    base = running_median(bottoms, 5) if len(members) > 6 else np.full(len(members), np.median(bottoms))
-    base = np.convolve(np.pad(base, 3, mode="edge"), np.full(7, 1 / 7), mode="valid")
+    base = running_median(bottoms, 5) if len(members) > 6 else np.full(len(members), quantile(bottoms))
+    base = np.convolve(base.take(np.arange(-3, len(base) + 3), mode="clip"), np.full(7, 1 / 7), mode="valid")
     # Capitals set the size, or among small letters those that rise; a few breves do not.
-    tallest = float(np.quantile(base - top[order], 0.8))
-    tallest = min(max(tallest, 0.7 * float(np.median(height))), float(height.max()))
+    tallest = quantile(base - top[order], 0.8)
+    tallest = min(max(tallest, 0.7 * quantile(height)), float(height.max()))
     return _Line(members, (left + width / 2)[order], base - tallest / 2, tallest)
 
 
 def _is_word(boxes: Ints, line: _Line, fewest: int) -> bool:
     stout = boxes[line.members, 2] > 0.3 * line.height
-    return int(stout.sum()) >= fewest and float(np.median(np.diff(line.xs))) < 1.6 * line.height
+    return int(stout.sum()) >= fewest and quantile(np.diff(line.xs)) < 1.6 * line.height
 
 
 def _collide(line: _Line, stronger: _Line) -> bool:
@@ -127,4 +130,4 @@ def _collide(line: _Line, stronger: _Line) -> bool:
         line.xs < stronger.xs[-1] + 2 * stronger.height
     )
     distance = np.abs(np.interp(line.xs, stronger.xs, stronger.ys) - line.ys)
-    return bool(beside.any() and np.median(distance[beside]) < 0.45 * (line.height + stronger.height))
+    return bool(beside.any() and quantile(distance[beside]) < 0.45 * (line.height + stronger.height))

@@ -93,15 +93,26 @@ class Region:
 @kernel
 def _sample(page: Bytes, xs: Floats, tops: Floats, scales: Floats, rows: int) -> Bytes:
     """Beyond the page, its edge goes on."""
-    grey, last = np.empty((rows, len(xs)), np.uint8), len(page) - 1
-    for column in range(len(xs)):
+    grey, last, start = np.empty((rows, len(xs)), np.uint8), len(page) - 1, 0
+    below = np.empty(len(xs), np.float32)  # how far each column's top is below that of its piece's first
+    while start < len(xs):
+        # A piece of columns that lie side by side, between the same rows of the page, is a plain loop.
+        left, top, scale, stop = int(xs[start]), tops[start], scales[start], start
+        while stop == start or (
+            stop < len(xs)
+            and 0 <= left < int(xs[stop]) == left + stop - start < page.shape[1]
+            and scales[stop] == scale
+            and (tops[stop] == top or (scale == 1 and np.floor(tops[stop]) == np.floor(top)))
+        ):
+            below[stop - start] = tops[stop] - top
+            stop += 1
+        left = min(max(left, 0), page.shape[1] - 1)
         for row in range(rows):
-            x, y = (
-                min(max(int(xs[column]), 0), page.shape[1] - 1),
-                min(max(tops[column] + row * scales[column], 0), last),
-            )
-            upper = int(y)
-            grey[row, column] = (
-                page[upper, x] + (y - upper) * (float(page[min(upper + 1, last), x]) - page[upper, x]) + 0.5
-            )
+            y = int(np.floor(top + row * scale))
+            upper, lower = page[min(max(y, 0), last), left:], page[min(max(y + 1, 0), last), left:]
+            piece, share = grey[row, start:stop], np.float32(top + row * scale - y)
+            for x in range(len(piece)):
+                rise = np.float32(lower[x]) - np.float32(upper[x])
+                piece[x] = np.int32(np.float32(upper[x]) + (share + below[x]) * rise + np.float32(0.5))
+        start = stop
     return grey

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.imaging.blobs import pen_width
+from bukva.imaging.blobs import pen_width, quantile
 from bukva.imaging.ink import page_ink, shrink
 from bukva.imaging.sheet import Paper, paper_of
 from bukva.runtime.compiled import kernel
@@ -77,11 +77,11 @@ def level_page(picture: Bytes) -> LevelPage | None:
     if (further := min(int(pen / WORKING_PEN), min(ink.shape) // 48)) > 1:
         ink, working, step = shrink(ink, further), shrink(working, further), step * further
         pen = pen_width(ink) or 1.0
-    found = cv2.findNonZero((ink > 48).view(np.uint8))
-    if found is None:
+    found = np.flatnonzero(ink > 48)
+    if not len(found):
         return None
-    points = found.reshape(-1, 2)
-    points = points[np.random.default_rng(0).integers(len(points), size=12000)].astype(np.float64)
+    ys, xs = np.divmod(found[np.random.default_rng(0).integers(len(found), size=12000)], ink.shape[1])
+    points = np.stack([xs, ys], 1).astype(np.float64)
     left, top, width, height = cv2.boundingRect((ink > PALEST).view(np.uint8))
     to_ink = _straightening(points, pen, max(width, height))
     outline = np.array([[left, top], [left + width, top], [left, top + height], [left + width, top + height]])
@@ -91,10 +91,7 @@ def level_page(picture: Bytes) -> LevelPage | None:
     size = (int(high[0] - low[0]), int(high[1] - low[1]))
     straight = cv2.warpPerspective(ink, to_ink, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
     enlarged = _moved(np.full(2, (step - 1) / 2)) @ np.diag([step, step, 1.0])
-    light_ink = (
-        working[tuple(points[:500, ::-1].T.astype(int))].mean()
-        > working[::5, ::5][ink[::5, ::5] <= 48].mean()
-    )
+    light_ink = working[ys[:500], xs[:500]].mean() > working[::11, ::11][ink[::11, ::11] <= 48].mean()
     to_picture, source = paper.matrix @ enlarged @ to_ink, ~working if light_ink else working
     return LevelPage(np.asarray(straight), pen, to_picture, (picture.shape[1], len(picture)), source, to_ink)
 
@@ -126,9 +123,8 @@ def _paper_of_tight_crop(grey: Bytes) -> int | None:
 
 def _is_grainy(ink: Bytes) -> bool:
     """Whether much of the ink is in lone pixels, as dithering and a noisy sensor leave it."""
-    mask = ink > 100
-    inner = mask[1:-1:5, 1:-1]
-    company = mask[:-2:5, 1:-1] | mask[2::5, 1:-1] | mask[1:-1:5, :-2] | mask[1:-1:5, 2:]
+    above, middle, below = (ink[row : len(ink) - 2 + row : 5] > 100 for row in range(3))
+    inner, company = middle[:, 1:-1], above[:, 1:-1] | below[:, 1:-1] | middle[:, :-2] | middle[:, 2:]
     return bool(np.count_nonzero(inner & ~company) > GRAINY * np.count_nonzero(inner))
 
 
@@ -143,12 +139,12 @@ def _project(homography: Floats, points: Floats | Ints) -> Floats:
 
 def _straightening(points: Floats, pen: float, extent: int) -> Floats:
     """The homography from a level page to the picture whose ink, `extent` across, includes `points`."""
-    low, high = np.percentile(points, (2, 98), axis=0)
+    low, high = np.array([[quantile(way, share) for way in points.T] for share in (0.02, 0.98)])
     radius = float((high - low).max()) / 2
     if 2 * radius < SHORTEST * pen:
         return np.eye(3)
     centre = np.rint((low + high) / 2)
-    xs, ys = np.ascontiguousarray(((points - centre) / radius).T)
+    xs, ys = np.ascontiguousarray(((points - centre) / radius).T, np.float32)
     convergence = min(MAX_CONVERGENCE, 0.45 * radius / extent)  # keeps the horizon off the page
     fans = [_fan(xs, ys, radius, convergence), _fan(ys, xs, radius, convergence)]
     width, height = high - low
@@ -171,10 +167,10 @@ def _fan(
     for reach, bins, count in (((24, 4), 100, 2000), ((3, 3), 250, 5000), ((2, 2), 600, len(along))):
         offsets = np.mgrid[-reach[0] : reach[0] + 1, -reach[1] : reach[1] + 1].reshape(2, -1).T
         trials = best + offsets * steps
-        sharpness = _sharpness(along[:count], across[:count], trials, min(bins, radius / 2))
+        sharpness = _sharpness(along[:count], across[:count], trials, min(float(bins), radius / 2))
         # A page is flat and level until it shows otherwise.
         sharpness *= 1 - 0.3 * np.abs(trials[:, 0]) - 1.5 * np.abs(trials[:, 1])
-        contrast = contrast or float(sharpness.max() / (np.median(sharpness) + 1))
+        contrast = contrast or float(sharpness.max() / (quantile(sharpness) + 1))
         best, steps = trials[sharpness.argmax()], steps / 3.5
     return best[0], best[1], float(sharpness.max()), contrast
 
@@ -182,16 +178,24 @@ def _fan(
 @kernel
 def _sharpness(along: Floats, across: Floats, trials: Floats, bins: float) -> Floats:
     """For each slope and convergence, how abruptly the count of points changes from line to line."""
-    sharpness = np.zeros(len(trials))
+    sharpness, counts = np.zeros(len(trials)), np.empty(int(4 * bins) + 5, np.float32)
+    lines, shares = np.empty(len(along), np.uint32), np.empty(len(along), np.float32)
     for trial in range(len(trials)):
-        counts = np.zeros(int(4 * bins) + 3)
+        slope, convergence = np.float32(trials[trial, 0]), np.float32(trials[trial, 1])
+        for point in range(len(along)):  # apart from the counting, so that it vectorises
+            line = (across[point] + slope * along[point]) / (np.float32(1) + convergence * along[point])
+            place = (
+                (line + np.float32(2)) * np.float32(bins) if -2 < line < 2 else np.float32(len(counts) - 2)
+            )
+            lines[point] = np.int32(place)
+            shares[point] = place - np.float32(np.int32(place))
+        counts[:] = 0
         for point in range(len(along)):
-            line = (across[point] + trials[trial, 0] * along[point]) / (1 + trials[trial, 1] * along[point])
-            if -2 < line < 2:
-                place = (line + 2) * bins
-                counts[int(place)] += 1 - (place - int(place))
-                counts[int(place) + 1] += place - int(place)
-        for index in range(2, len(counts)):
-            step = counts[index] - counts[index - 2]
-            sharpness[trial] += step * step
+            counts[lines[point]] += np.float32(1) - shares[point]
+            counts[lines[point] + np.uint32(1)] += shares[point]
+        total = np.float32(0)
+        for index in range(len(counts) - 4):  # the last two hold the points beyond the page
+            step = counts[index + 2] - counts[index]
+            total += step * step
+        sharpness[trial] = total
     return sharpness

@@ -8,7 +8,7 @@ import numpy as np
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.imaging.blobs import Blobs, pen_width, weighted_median
 from bukva.imaging.ink import page_ink
-from bukva.imaging.rules import find_ruling
+from bukva.imaging.rules import without_rules
 from bukva.regions.cells import cell_at
 from bukva.regions.lines import find_lines
 from bukva.regions.region import Region
@@ -44,8 +44,8 @@ class Survey:
 
     @classmethod
     def of(cls, level: LevelPage, ink: Bytes | None = None) -> "Survey":
-        writing = find_ruling(level.ink if ink is None else ink, level.pen).writing
-        blobs, pen = Blobs.of(writing > STROKE), pen_width(writing) or level.pen
+        writing = without_rules(level.ink if ink is None else ink, level.pen)
+        blobs, pen = Blobs.of(writing, STROKE), pen_width(writing) or level.pen
         characters = np.flatnonzero(blobs.compact(pen))
         if len(characters):
             sizes = blobs.boxes[characters, 2:].max(axis=1)

@@ -85,26 +85,28 @@ def _rules(holes: Floats) -> list[Rule]:
     along = np.tile(holes[:, 0] + holes[:, 2] / 2, 2)
     across = np.append(holes[:, 1], holes[:, 1] + holes[:, 3])
     order = np.argsort(across)
-    groups = np.split(order, np.flatnonzero(np.diff(across[order]) > NEAR) + 1)
-    return [_curve(along[group], across[group]) for group in groups]
-
-
-def _curve(along: Floats, across: Floats) -> Rule:
-    """A gentle curve through most of the points: the others lie on strokes beside the rule."""
-    places = np.linspace(along.min(), along.max() + 1, 9)
-    powers = np.linspace(-1, 1, 9)[:, None] ** np.arange(3)
-    terms = np.interp(along, places, np.linspace(-1, 1, 9))[:, None] ** np.arange(3)
-    stiffness = np.diag([0, 10, 30]) * NEAR / np.ptp(places)  # a short rule is straight
-    fit = np.array([np.median(across), 0, 0])
+    along, across = along[order], across[order]
+    starts = np.append(0, np.flatnonzero(np.diff(across) > NEAR) + 1)
+    counts = np.diff(starts, append=len(across))
+    # Each is a gentle curve through most of its points: the others lie on strokes beside the rule.
+    lows = np.minimum.reduceat(along, starts)
+    spans = np.maximum.reduceat(along, starts) + 1 - lows
+    terms = (2 * (along - lows.repeat(counts)) / spans.repeat(counts) - 1)[:, None] ** np.arange(3)
+    stiffness = np.diag([0, 10, 30]) * NEAR / spans[:, None, None]  # a short rule is straight
+    fits = np.outer(across[starts + counts // 2] + across[starts + (counts - 1) // 2], (0.5, 0, 0))
     for tolerance in (NEAR, NEAR / 3, NEAR / 6):
-        weighted = terms.T / (1 + ((across - terms @ fit) / tolerance) ** 2)
-        fit = np.linalg.solve(weighted @ terms + stiffness, weighted @ across)
-    return places, powers @ fit
+        misses = across - (terms * fits.repeat(counts, 0)).sum(axis=1)
+        weighted = (terms / (1 + (misses[:, None] / tolerance) ** 2))[:, :, None]
+        squares = np.add.reduceat(weighted * terms[:, None], starts) + stiffness
+        fits = np.linalg.solve(squares, np.add.reduceat(weighted * across[:, None, None], starts))[..., 0]
+    knots = np.linspace(-1, 1, 9)
+    places = lows[:, None] + np.outer(spans, knots + 1) / 2
+    return list(zip(places, fits @ knots ** np.arange(3)[:, None], strict=True))
 
 
 def _crossings(rules: list[Rule], others: list[Rule]) -> Floats:
     """(rules, others): how far across the page each rule lies where it meets each of the other way."""
-    places = np.array([other[1].mean() for other in others])
+    places = np.mean([other[1] for other in others], axis=1)
     return np.array([np.interp(places, *rule) for rule in rules])
 
 

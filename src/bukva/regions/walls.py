@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.imaging.blobs import Blobs, closed, grown, opened
+from bukva.imaging.blobs import Blobs, closed, grown, opened, quantile
 
 # Lengths are in pixels of a page at about 150 dpi.
 SHORTEST = 15  # a wall: the side of the smallest tick box, and longer than the strokes of small print
@@ -38,7 +38,7 @@ class Walls:
     @classmethod
     def of(cls, ink: Bytes) -> "Walls":
         soft = np.asarray(cv2.GaussianBlur(ink, (3, 3), 0.7), np.uint8)
-        blobs = Blobs.of(ink > STROKE)
+        blobs = Blobs.of(ink, STROKE)
         widths, heights = blobs.boxes[:, 2:].T
         tints = opened(soft, SHORTEST, SHORTEST)
         sharp = np.asarray(cv2.subtract(ink, tints), np.uint8)
@@ -54,7 +54,7 @@ class Walls:
             along, across = np.array(way), 1 - np.array(way)
             dots = closed(soft * (specks | (1 - grown(blobs.mask_of(strokes), 5, 5))), *along * DOT_GAP)
             solid, bridged = _ridges(ink, along, SHORTEST), _ridges(dots, along, SHORTEST_DOTTED)
-            floor = FAINTEST + 3 * int(np.quantile(bridged[::7, ::7], 0.6))  # above the paper's grain
+            floor = FAINTEST + 3 * int(quantile(bridged[::7, ::7], 0.6))  # above the paper's grain
             # A line is nearly the darkest thing near it, unlike the haze along a word.
             lines = (solid > floor) & (solid > grown(sharp, *across * 3) // 4)
             lines |= grown(tints, *across * 5) - tints > 3 * floor
@@ -65,8 +65,9 @@ class Walls:
             linked |= masks[-1] | (dots > np.maximum(grown(dots, *across * 5) // 3, 2 * floor))
             joined |= grown(masks[-1], *along * 5) | grown(dotted[-1], *along * DOT_GAP)
         sums = np.asarray(cv2.integral(ink), np.int32), np.asarray(cv2.integral(sharp), np.int32)
+        near_ink = closed(inked, 3, 3)
         for along, mask, gaps in zip(np.eye(2)[::-1], masks, dotted, strict=True):  # corners are often open
-            joined |= grown(mask, *along * 2 * DOT_GAP) & closed(inked, 3, 3)
+            joined |= grown(mask, *along * 2 * DOT_GAP) & near_ink
             joined |= grown(gaps, *along * 3 * DOT_GAP) & closed(joined, *along * DOT_GAP)
         return cls(sums, masks[0], masks[1], joined, inked | linked)
 

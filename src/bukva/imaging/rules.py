@@ -64,7 +64,7 @@ def _level_rules(ink: Bytes, boxes: Ints, pen: float, size: float) -> list[Rule]
     long = Runs.of(grown(narrow, 3, 1)).closed(2).opened(length)
     if not len(long.starts):
         return rules
-    solid = long.painted(np.ones(len(long.starts), np.uint8)) & (narrow > opened(narrow, thickest + 1, 1))
+    solid = long.mask() & (narrow > opened(narrow, thickest + 1, 1))
     for rule in rules:
         ys, xs = (rule.places[::step] // ink.strides[way] % ink.shape[way] for way in (0, 1))
         solid.put((ys + np.arange(-6, 7)[:, None]) * solid.shape[1] + xs // step, 0, mode="clip")

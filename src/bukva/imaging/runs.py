@@ -59,6 +59,9 @@ class Runs:
         )
         return xs, ys
 
+    def mask(self) -> Bytes:
+        return self.painted(np.ones(len(self.starts), np.uint8))
+
     def painted(self, values: NDArray[Any]) -> NDArray[Any]:
         """A picture with each run's value on it, and zeros between."""
         picture = np.zeros(self.shape, values.dtype)

@@ -10,6 +10,7 @@ from bukva.alphabet import MARKS, Alphabet
 from bukva.arrays import Bytes, Floats
 from bukva.decode.grammar import Grammar
 from bukva.imaging.sheet import is_blank
+from bukva.imaging.strip import HEIGHT
 from bukva.recognise.evidence import favour_usual_kind
 from bukva.recognise.recogniser import Recogniser
 from bukva.recognise.tables import read_table
@@ -27,6 +28,7 @@ UPRIGHT = 1.2  # sure characters by which a turned reading must beat the page as
 FEW = 4  # blobs; no one character is in more big pieces
 PAIR = 0.85  # of the confidence in one character: several that are together as likely as this are believed
 STRAY = 0.5  # mean confidence under which up to three characters on their own are a stain or the paper's edge
+CELL_ROWS = 56  # of a row of cells; more show the committee nothing more of a glyph
 MOST_BLOBS = 20_000  # of a character's size; an A4 page of small print has 8,000
 
 Row = list[Character]  # with its spaces
@@ -107,7 +109,7 @@ class PageReader:
     def _lines(self, page: Survey, grammar: Grammar) -> list[tuple[float, Row]]:
         """Each line, with how far down the page it is."""
         lines = page.lines()
-        regions = upright([region for line in lines for region in line])
+        regions = upright([region.reduced(HEIGHT) for line in lines for region in line])
         read = iter(self.recogniser.read_lines(regions, grammar))
         rows = []
         for line in lines:
@@ -131,7 +133,7 @@ class PageReader:
             in_cells, aliases=tuple(pair for pair in in_cells.aliases if pair[0] in MARKS or pair[1] != " ")
         )
         seen = self.recogniser.see(
-            [Region.of_cells(page.level.grey, row) for row in rows], [in_cells] * len(rows)
+            [Region.of_cells(page.level.grey, row).reduced(CELL_ROWS) for row in rows], [in_cells] * len(rows)
         )
         favour_usual_kind(seen)
         grid = []

@@ -6,8 +6,7 @@ import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.imaging.blobs import Blobs, quantile, running_median, weighted_median
-from bukva.imaging.ink import shrink
-from bukva.imaging.strip import HEIGHT, SLANTS, slant_evidence, strip_of
+from bukva.imaging.strip import SLANTS, slant_evidence, strip_of
 from bukva.regions.region import Region
 
 SMALLEST = 7  # pixels; lower characters cannot be read
@@ -31,7 +30,7 @@ def find_lines(grey: Bytes, blobs: Blobs, pen: float) -> list[list[Region]]:
 
 def upright(regions: list[Region]) -> list[Region]:
     """The regions of one page without their lean. A short one says little about it, and leans as the rest do."""
-    strips = (strip_of(shrink(region.grey, len(region.grey) // HEIGHT)) for region in regions)
+    strips = (strip_of(region.grey) for region in regions)
     evidence = np.array([slant_evidence(strip) for strip in strips]).reshape(-1, len(SLANTS))
     slants = SLANTS[(evidence + 0.5 * evidence.sum(axis=0) / max(len(regions), 1)).argmax(axis=1)].tolist()
     return [

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes
+from bukva.imaging.blobs import Blobs
 from bukva.imaging.ink import page_ink, shrink
 from bukva.results import Box
 
@@ -13,6 +14,7 @@ TINY = 28  # pixels; no two characters can be read in less
 CROP = 200  # pixels; a picture up to this size is lit evenly
 THUMBNAIL = 400  # pixels that a larger one is looked at in
 WIDEST = 1.6  # heights; anything wider may be Щ in a broad hand, or two characters that touch
+MOST_PIECES = 60  # of one character and the dirt around it; a page has hundreds
 MOST_CROSSINGS = 5  # strokes that a straight line through one character meets, with a rule on either side
 
 
@@ -23,6 +25,8 @@ def is_lone_glyph(grey: Bytes) -> bool:
         return True
     is_crop = max(height, width) <= CROP
     mask = _crop_mask(shrink(grey, 1 + (min(height, width) > 80))) if is_crop else _page_mask(grey)
+    if not is_crop and np.count_nonzero(Blobs.of(mask).boxes[:, 2:].min(axis=1) > 2) > MOST_PIECES:
+        return False
     outlines, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     boxes = [cast(Box, cv2.boundingRect(outline)) for outline in outlines]
     size = max((max(box[2:]) for box in boxes), default=0)

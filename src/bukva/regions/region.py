@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
+from bukva.imaging.ink import shrink
 from bukva.runtime.compiled import kernel
 
 ABOVE, BELOW = 0.13, 0.17  # of a cell's height: the paper that is kept around it, for breves and tails
@@ -22,6 +23,7 @@ class Region:
     scales: Floats
     cells: Floats | None = None  # (n, 2): the left and right column of each cell, if there is one a character
     slant: float = 0.0  # columns that were taken out of the writing's lean, for each row that it rises
+    pitch: int = 1  # the page's columns in one of its own
 
     @classmethod
     def whole(cls, grey: Bytes, left: float = 0, top: float = 0) -> "Region":
@@ -51,6 +53,14 @@ class Region:
         above, scales = (tops - ABOVE * heights).repeat(counts), (heights / usual).repeat(counts)
         grey = _sample(page, xs, above, scales, max(round(usual * (1 + ABOVE + BELOW)), 2))
         return cls(grey, xs, above, scales, np.column_stack([lefts - shifts, rights - shifts]))
+
+    def reduced(self, least: int) -> "Region":
+        """Halved for as long as that leaves `least` rows: a reader that scales it further gains nothing from more."""
+        if len(self.grey) < 2 * least or len(self.xs) < 2:
+            return self
+        pairs, cells = slice(0, len(self.xs) - 1, 2), None if self.cells is None else self.cells / 2
+        places = self.xs[pairs], self.tops[pairs], 2 * self.scales[pairs]
+        return Region(shrink(self.grey, 2), *places, cells, self.slant, 2 * self.pitch).reduced(least)
 
     def view(self, top: float, height: float, slant: float) -> "Region":
         """Another `height` of rows from `top`, with so much more lean taken out."""
@@ -84,10 +94,8 @@ class Region:
         lean = abs(self.slant) * height / 2  # few characters fill the corners of their boxes
         x, width = x + self.slant * (len(self.grey) / 2 - y - height / 2) - lean / 2, width + lean
         middles = (x + width / 2).astype(int).clip(0, len(self.xs) - 1)
-        scales = self.scales[middles]
-        return np.column_stack(
-            [self.xs[middles] + x - middles, self.tops[middles] + y * scales, width, height * scales]
-        )
+        scales, lefts = self.scales[middles], self.xs[middles] + (x - middles) * self.pitch
+        return np.column_stack([lefts, self.tops[middles] + y * scales, width * self.pitch, height * scales])
 
 
 @kernel

@@ -9,8 +9,9 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
-from bukva.imaging.blobs import Blobs, closed, grown, opened
+from bukva.imaging.blobs import Blobs, closed, grown, opened, quantile
 from bukva.imaging.ink import darkness_on, paper_level, shrink
+from bukva.imaging.runs import Runs
 from bukva.regions.cells import cell_at
 from bukva.regions.tables import OVERRUN, RuledTable
 
@@ -70,19 +71,16 @@ def cell_lines(table: RuledTable, page: Bytes) -> tuple[list[CellLine], set[int]
             mine.view(np.uint8), 3, 3
         )
         crop = grey[y * step :, x * step :][: len(hidden) * step, : hidden.shape[1] * step].copy()
-        crop[hidden.repeat(step, 0).repeat(step, 1)] = np.sort(crop[::2, ::2], axis=None)[
-            crop[::2, ::2].size * 3 // 5
-        ]
+        hidden = hidden.repeat(step, 0).repeat(step, 1) if step > 1 else hidden
+        np.copyto(crop, np.uint8(quantile(crop[::2, ::2], 0.6)), where=hidden)
         lines.append(CellLine(cell, crop, (left + x * step, top + y * step)))
     return lines, disputed
 
 
 def _writing(darkness: Bytes, cells: Floats, row: float) -> Bytes:
     """The ink that is not the rules, with the strokes that cross one joined again."""
-    grain = float(np.quantile(darkness[::5, ::5], 0.5))
-    inked = (darkness > np.maximum(grown(darkness, 3, 3) // 3, min(int(PALEST + 1.5 * grain), 128))).view(
-        np.uint8
-    )
+    faintest = min(int(PALEST + 1.5 * quantile(darkness[::5, ::5])), 128)
+    inked = ((darkness > grown(darkness, 3, 3) // 3) & (darkness > faintest)).view(np.uint8)
     reach = max(2, round(0.12 * row))  # of a rule from where the table has it
     level, upright = np.zeros_like(inked), np.zeros_like(inked)
     for x, y, right, bottom in (
@@ -92,14 +90,14 @@ def _writing(darkness: Bytes, cells: Floats, row: float) -> Bytes:
             level[max(edge - reach, 0) : edge + reach, max(x - reach, 0) : right + reach] = 1
         for edge in (x, right):
             upright[max(y - reach, 0) : bottom + reach, max(edge - reach, 0) : edge + reach] = 1
-    rules = level & opened(closed(grown(inked & level, 3, 1), 1, row / 3), 1, row)
+    rules = level & Runs.of(grown(inked & level, 3, 1)).closed(row / 3).opened(row).mask()
     rules |= upright & opened(closed(grown(inked & upright, 1, 3), row / 4, 1), 0.9 * row, 1)
     writing = inked & ~rules
     # What lies wholly along a rule is a rough edge of it, or its dots.
     parts = Blobs.of(writing)
-    writing = parts.mask_of(
-        np.bincount(parts.labels[writing > (level | upright)], minlength=len(parts.areas) + 1)[1:] > 0
-    )
+    clear = Runs.of(writing > (level | upright))
+    ys, xs = np.divmod(clear.starts, clear.stride)
+    writing = parts.mask_of(np.bincount(parts.owners[parts.runs.at(xs, ys)], minlength=len(parts.areas)) > 0)
     return np.asarray(
         writing
         | (inked & (closed(writing, 1, 2 * reach + 1) & upright | closed(writing, reach + 3, 1) & level))

@@ -43,7 +43,7 @@ class Walls:
         tints = opened(soft, SHORTEST, SHORTEST)
         sharp = np.asarray(cv2.subtract(ink, tints), np.uint8)
         soft = soft - tints
-        inked = (soft > np.maximum(grown(soft, 3, 3) // 3, 2 * FAINTEST)).view(np.uint8)
+        inked = ((soft > grown(soft, 3, 3) // 3) & (soft > 2 * FAINTEST)).view(np.uint8)
         # A dot stays a dot beside a stroke, whose own blurred edge has no peaks.
         peaks = (sharp == grown(sharp, 3, 3)) & (sharp > STROKE // 3)
         specks = grown(
@@ -62,7 +62,7 @@ class Walls:
             masks.append(closed(opened(lines.view(np.uint8), *along * SHORTEST) | faint, *along * THICKEST))
             dotted.append(faint & (soft < bridged // 2))
             inked &= soft > floor
-            linked |= masks[-1] | (dots > np.maximum(grown(dots, *across * 5) // 3, 2 * floor))
+            linked |= masks[-1] | ((dots > grown(dots, *across * 5) // 3) & (dots > 2 * floor))
             joined |= grown(masks[-1], *along * 5) | grown(dotted[-1], *along * DOT_GAP)
         sums = np.asarray(cv2.integral(ink), np.int32), np.asarray(cv2.integral(sharp), np.int32)
         near_ink = closed(inked, 3, 3)

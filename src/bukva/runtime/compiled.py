@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache, partial
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import binding as llvm
 from numba.core import event
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.environment import Environment
-from numba.core.runtime import rtsys
+from numba.core.runtime import _nrt_python
 
 from bukva.messages import Message
 from bukva.runtime import announce
@@ -22,6 +24,7 @@ _OPTIONS = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+_NO_BITCODE = llvm.parse_assembly("").as_bitcode()
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
@@ -39,6 +42,14 @@ event.register("numba:compile", _Announcer())
 class _LightResults(CompileResultCacheImpl):  # type: ignore[misc]
     """Saves a kernel so that loading it imports none of the modules that Numba compiled its helpers from."""
 
+    def rebuild(self, context: Any, payload: Any) -> Any:
+        """Load only the machine code. The bitcode, which takes far longer, is for a caller that is compiled."""
+        (name, kind, (code, bitcode)), description, *rest = payload
+        context.codegen()._engine._defined_symbols.add(description.llvm_cpython_wrapper_name)
+        compiled = super().rebuild(context, ((name, kind, (code, _NO_BITCODE)), description, *rest))
+        compiled.library._get_module_for_linking = cache(partial(llvm.parse_bitcode, bitcode))
+        return compiled
+
     def reduce(self, compiled: Any) -> Any:
         *parts, environments = super().reduce(compiled)
         return *parts, tuple(map(_without_globals, environments))
@@ -54,6 +65,13 @@ def _without_globals(environment: Any) -> Any:
     return bare
 
 
+@cache
+def _link_allocator() -> None:
+    """The half of `rtsys.initialize` that a cached kernel needs: it holds its own copy of what the rest compiles."""
+    for name, address in _nrt_python.c_helpers.items():
+        llvm.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
+
+
 class _QuickCache(FunctionCache):  # type: ignore[misc]
     """Numba's cache, less its import of the whole compiler, which is a third of a short run.
 
@@ -63,7 +81,7 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
     _impl_class = _LightResults
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
+        _link_allocator()
         with suppress(Exception):  # unpickling raises many types
             compiled = self._load_overload(signature, context)
             # Two processes that compile at once may give one file's name to two signatures.

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import product
-from typing import Any, cast
+from typing import cast
 
 import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats
 from bukva.forms.anchors import Placement
-from bukva.forms.frame import COARSE, FULL_INK, corners_of, form_ink, mapped, scaling
+from bukva.forms.frame import COARSE, FULL_INK, form_ink, mapped, scaling
 from bukva.forms.straight_page import FINE
+from bukva.forms.warping import knots_along, warped
 from bukva.imaging.ink import darkness_on, paper_level, shrink
 from bukva.imaging.sheet import find_sheets
 from bukva.imaging.sheet_outline import thumbnail
@@ -20,7 +20,6 @@ FINEST = 1.7  # sampling skips thin lines in a source more than this many times 
 PALE = 100  # of 255: a scan whose darkest marks take away less light than this has its contrast raised
 SHOW_THROUGH = 70  # of 255: the most that print on the other side of the sheet takes away
 MOST_GAIN = 6  # more makes marks of the paper's grain
-TILE = 160  # pixels of a straightened page across which a slight bend is as good as flat
 
 
 class Scanned:
@@ -46,7 +45,10 @@ class Scanned:
 
     def warped(self, matrix: Floats, size: tuple[int, int]) -> Bytes:
         """A grey picture of `size`, whose pixels `matrix` puts in the scan."""
-        return _warped(*self._source(matrix, size), size)
+        source, onto = self._source(matrix, size)
+        return warped(
+            source, cv2.perspectiveTransform(np.dstack(np.meshgrid(*map(knots_along, size))), onto), size
+        )
 
     def ink(self, matrix: Floats, size: tuple[int, int]) -> Bytes:
         """The ink of `warped`, which has about `COARSE` pixels a mm."""
@@ -58,14 +60,12 @@ class Scanned:
         shifted = np.array([[1, 0, box[0]], [0, 1, box[1]], [0, 0, 1]])
         to_coarse = scaling(COARSE / FINE, COARSE / FINE) @ shifted @ scaling(FINE / scale, FINE / scale)
         source, onto = self._source(placement.matrix @ to_coarse, (width, height))
-        tile = TILE // placement.bends
         columns, rows = (
-            np.arange(0, side + tile, tile) * to_coarse[axis, axis] + to_coarse[axis, 2]
+            knots_along(side) * to_coarse[axis, axis] + to_coarse[axis, 2]
             for axis, side in enumerate((width, height))
         )
-        knots = placement.bent(columns, rows)
-        places = mapped(knots.reshape(-1, 2), onto @ np.linalg.inv(to_coarse)).reshape(knots.shape)
-        return np.ascontiguousarray(_warped_in_tiles(source, places, tile)[:height, :width])
+        knots = cv2.perspectiveTransform(placement.bent(columns, rows), onto @ np.linalg.inv(to_coarse))
+        return warped(source, knots, (width, height))
 
     def shows(self, matrix: Floats, points: Floats) -> Flags:
         """Which of `points` are in the picture."""
@@ -85,24 +85,6 @@ class Scanned:
             blurred = cv2.GaussianBlur(source, (3, 3), 0) if self.bilevel and level < 2 else source
             self._smoothed[level] = np.ascontiguousarray(blurred, np.uint8)
         return self._smoothed[level], scaling(0.5**level, 0.5**level) @ matrix
-
-
-def _warped_in_tiles(source: Bytes, knots: Floats, tile: int) -> Bytes:
-    """A picture of square tiles whose corners lie at `knots` in `source`."""
-    rows, columns = len(knots) - 1, knots.shape[1] - 1
-    result, square = np.empty((rows * tile, columns * tile), np.uint8), corners_of(tile, tile)
-    corners = np.stack(
-        [knots[:-1, :-1], knots[:-1, 1:], knots[1:, 1:], knots[1:, :-1]], axis=2, dtype=np.float32
-    )
-    for row, column in product(range(rows), range(columns)):
-        part = result[row * tile : (row + 1) * tile, column * tile : (column + 1) * tile]
-        part[:] = _warped(source, cv2.getPerspectiveTransform(square, corners[row, column]), (tile, tile))
-    return result
-
-
-def _warped(source: Bytes, matrix: Any, size: tuple[int, int]) -> Bytes:
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cast(Bytes, cv2.warpPerspective(source, matrix, size, None, flags, cv2.BORDER_REPLICATE))
 
 
 def _is_bilevel(grey: Bytes) -> bool:

@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats
-from bukva.forms.frame import around, cut_out, draw_borders, grown, whole
+from bukva.forms.frame import around, cut_out, draw_borders, whole
 from bukva.forms.straight_page import FINE
 from bukva.forms.template import Field
+from bukva.imaging.blobs import grown
 
 INK = 40  # of 255
 HINT = 100  # ink at its darkest; anything paler in a cell is a printed hint
@@ -51,7 +52,7 @@ def _rub_out(
     strokes = cast(Bytes, cv2.compare(ink, np.array(float(INK)), cv2.CMP_GT))
     if field.free:
         rules = cv2.morphologyEx(strokes, cv2.MORPH_OPEN, np.ones((1, RULE + 1), np.uint8))
-        borders = borders | grown(cast(Bytes, rules), 1)
+        borders = borders | grown(cast(Bytes, rules), 3, 3)
     strokes &= ~borders
     # A stroke that crosses a border stays one.
     bridges = cast(Bytes, cv2.morphologyEx(strokes, cv2.MORPH_CLOSE, np.ones((FINE + 3,) * 2, np.uint8)))
@@ -74,7 +75,7 @@ def _rub_out(
             answers |= marks
             restored += [(cell, letter)] if marks[1:].any() and letter is not None else []
     answers[0] = False
-    ink &= ~(grown(answers[labelled].astype(np.uint8) * np.uint8(255), 2) & ~borders)
+    ink &= ~(grown(answers[labelled].astype(np.uint8) * np.uint8(255), 5, 5) & ~borders)
     for cell, letter in restored:
         x, y = whole(cell[:2] + cell[2:] / 5).clip(0)
         under = ink[y : y + len(letter), x : x + letter.shape[1]]

@@ -9,6 +9,8 @@ from bukva.arrays import Bytes, Floats, Ints
 from bukva.forms.straight_page import FINE
 from bukva.forms.template import Field
 from bukva.imaging.ink import darkness_on, paper_level, shrink
+from bukva.imaging.lighting import DIMMEST_PAPER
+from bukva.runtime.compiled import kernel
 
 COARSE = 4  # pixels a mm at which pages are aligned and compared with the blank
 WIDEST_BLOT = 14  # mm; anything dark and wider is a shadow
@@ -38,23 +40,28 @@ def form_ink(grey: Bytes, scale: int, grain: int = 0) -> Bytes:
     """The ink of a scan with `scale` pixels a mm. Unlike `page_ink`, it stretches no contrast: on a form
     with little writing, that would make strokes of the paper's grain."""
     light = paper_level(shrink(shrink(grey, 2), scale // 4), 2 * WIDEST_BLOT)
-    darkness = darkness_on(grey, cast(Bytes, cv2.resize(light, grey.shape[::-1])))
-    counts = np.cumsum(np.bincount(darkness[::9, ::9].ravel()))
+    light = cast(Bytes, cv2.resize(light, grey.shape[::-1]))
+    counts = np.cumsum(np.bincount(darkness_on(grey[::9, ::9], light[::9, ::9]).ravel()))
     low, middle = np.searchsorted(counts, (0.15 * counts[-1], 0.45 * counts[-1])).tolist()
     floor = min(middle + max(3 * (middle - low), 8) + grain, FULL_INK / 2)
-    gain = 255 / (FULL_INK - floor)
-    return cast(Bytes, cv2.addWeighted(darkness, gain, darkness, 0, -floor * gain))
+    _darken(grey.ravel(), light.ravel(), np.float32(floor))
+    return light
+
+
+@kernel
+def _darken(grey: Bytes, light: Bytes, floor: np.float32) -> None:
+    """Replace `light` with `darkness_on` it, stretched from `floor` to `FULL_INK`."""
+    full, dimmest = np.float32(255), np.float32(DIMMEST_PAPER)
+    gain = full / (np.float32(FULL_INK) - floor)
+    for i in range(len(grey)):
+        paper = np.float32(light[i])
+        darkness = full * (paper - np.float32(grey[i])) / max(paper, dimmest)
+        light[i] = np.int32(min(max((darkness - floor) * gain, np.float32(0)), full) + np.float32(0.5))
 
 
 def softened(ink: Bytes) -> Bytes:
     """Coarse ink as it is compared: a pale border then counts for as much as a black pen."""
     return cast(Bytes, cv2.GaussianBlur(cv2.threshold(ink, 110, 0, cv2.THRESH_TRUNC)[1], (5, 5), 0.9))
-
-
-def grown(mask: Bytes, across: int, down: int | None = None) -> Bytes:
-    """The greatest value within so many pixels."""
-    sides = (2 * (across if down is None else down) + 1, 2 * across + 1)
-    return cast(Bytes, cv2.dilate(mask, np.ones(sides, np.uint8)))
 
 
 def cut_out(picture: Bytes, x: int, y: int, width: int, height: int) -> Bytes:

@@ -11,7 +11,8 @@ from bukva.arrays import Bytes, Floats, Ints
 from bukva.forms import rough_placement
 from bukva.forms.anchors import ENOUGH, refine
 from bukva.forms.blank import Blank
-from bukva.forms.frame import COARSE, corners_of, grown, mapped, softened
+from bukva.forms.frame import COARSE, corners_of, mapped, softened
+from bukva.imaging.blobs import grown
 
 ALIKE = 0.5  # the least likeness of two blanks' sketches at which one may be taken for the other
 DIFFERENT = 35  # of softened ink: more than the same print differs by on two blanks
@@ -99,7 +100,7 @@ def _find_differences(family: Family, blanks: Sequence[Blank]) -> None:
         inside = _warped(~anchors.unwritten, back, size) if moved else ~anchors.unwritten
         written = inside if member == family.members[0] else written & inside
     differing = (np.maximum.reduce(inks) - np.minimum.reduce(inks) > DIFFERENT).view(np.uint8)
-    ys, xs = np.nonzero(grown(differing, COARSE // 2) & ~written)
+    ys, xs = np.nonzero(grown(differing, COARSE, COARSE) & ~written)
     family.spots = np.stack([xs, ys], axis=1).astype(np.float32)
     family.inks = np.array([ink[ys, xs] for ink in inks], np.float32)
 

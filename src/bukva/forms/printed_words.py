@@ -12,9 +12,10 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
-from bukva.forms.frame import COARSE, grown, whole
+from bukva.forms.frame import COARSE, whole
 from bukva.forms.straight_page import FINE
 from bukva.forms.template import Field
+from bukva.imaging.blobs import grown
 from bukva.imaging.ink import shrink
 from bukva.runtime.compiled import inner, kernel
 
@@ -82,16 +83,19 @@ def study_words(ink: Bytes, fields: Sequence[tuple[Field, Floats]], was_filled: 
     inked = cast(Bytes, cv2.compare(ink, np.array(50.0), cv2.CMP_GT))
     left_out = _barcodes(inked) | _boxes(ink)
     for shape in ((1, TALLEST + 1), (TALLEST + 1, 1)):
-        left_out |= grown(cast(Bytes, cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones(shape, np.uint8))), 2)
-    left_out |= grown(cast(Bytes, cv2.erode(inked, np.ones((3 * COARSE + 1,) * 2, np.uint8))), 2 * COARSE + 1)
+        left_out |= grown(
+            cast(Bytes, cv2.morphologyEx(inked, cv2.MORPH_OPEN, np.ones(shape, np.uint8))), 5, 5
+        )
+    solid = cast(Bytes, cv2.erode(inked, np.ones((3 * COARSE + 1,) * 2, np.uint8)))
+    left_out |= grown(solid, 4 * COARSE + 3, 4 * COARSE + 3)
     beside = np.zeros_like(ink)
     for field, cells in fields:
         for x, y, width, height in whole(cells * COARSE / FINE).tolist() * (field.shape != "word"):
             cv2.rectangle(left_out, (x - 3, y - 3), (x + width + 3, y + height + 3), 255, -1)
             cv2.rectangle(beside, (x - SPILL, y), (x + width + SPILL, y + height), 255, -1)
-    left_out |= beside & ~grown(inked, 1)
+    left_out |= beside & ~grown(inked, 3, 3)
     # A line takes in a letter's width beyond its ends, where another may have been added.
-    lines = cv2.connectedComponentsWithStats(grown(inked & ~left_out, 2 * COARSE, 0))[2][1:]
+    lines = cv2.connectedComponentsWithStats(grown(inked & ~left_out, 1, 4 * COARSE))[2][1:]
     margin = SHIFT + BESIDE + 1
     pieces = []
     for x, y, width, height, _ in lines.tolist():
@@ -125,7 +129,7 @@ def study_words(ink: Bytes, fields: Sequence[tuple[Field, Floats]], was_filled: 
 
 def _stands_on_rule(inked: Bytes, x: int, y: int, width: int, height: int) -> bool:
     foot = inked[y + height - COARSE : y + height + 2 * COARSE, x : x + width]
-    return height > HANDWRITING and bool(grown(foot, 0, 1).mean(axis=1).max() > 0.6 * 255)
+    return height > HANDWRITING and bool(grown(foot, 3, 1).mean(axis=1).max() > 0.6 * 255)
 
 
 def _blurred(ink: Bytes, across: float, down: float) -> Bytes:
@@ -152,7 +156,7 @@ def _barcodes(inked: Bytes) -> Bytes:
     small = shrink(inked, 2)
     closed = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
     blocks = (cv2.erode(closed, np.ones((15, 15), np.uint8)) > 127) & (cv2.blur(small, (15, 15)) > 100)
-    mask = grown(blocks.view(np.uint8) * np.uint8(255), 18)
+    mask = grown(blocks.view(np.uint8) * np.uint8(255), 37, 37)
     return cast(Bytes, cv2.resize(mask, inked.shape[::-1], interpolation=cv2.INTER_NEAREST))
 
 

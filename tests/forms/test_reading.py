@@ -113,8 +113,7 @@ def test_other_pages_fail(questionnaire, exam, make_form):
     pages += [np.fliplr(questionnaire.filled(WRITTEN)), questionnaire.filled(WRITTEN)[:1300]]
     for number, page in enumerate(pages):
         sheet = questionnaire.read(np.ascontiguousarray(page))
-        # OpenCV 4 aligns the form whose fields were moved, and its print then keeps it from `ok`.
-        assert (sheet.failure and not sheet.fields) or (number == 2 and sheet.doubt), number
+        assert sheet.failure and not sheet.fields, number
 
 
 def test_pages_laid_out_alike_are_told_apart_and_gathered(make_form, tmp_path):

@@ -256,6 +256,14 @@ def test_covered_and_cut_off_fields_of_any_shape(survey):
     assert aligner.forms_in(scanned(written(template, ANSWERS)[:, :1300]))[0].covered == {"name"}
 
 
+@pytest.mark.parametrize("damage", [SCAN, PHOTO, FAX], ids=["scan", "photo", "fax"])
+def test_writing_in_moved_cells_is_not_taken_for_their_borders(ticket, tmp_path, damage):
+    other = template_of(tmp_path, TICKET.replace("[20, 68]", "[22, 68]"))
+    page = written(other, {"income": "204791", "spent": "88808088"}, font_hand())
+    (form,) = ticket.reader.aligner.forms_in(scanned(page, damage))
+    assert form.covered == {"spent"}
+
+
 def test_a_copy_is_laid_on_another_with_no_template(survey, ticket):
     reference, copy = (written(survey[0], values) for values in (ANSWERS, {"name": "КИМ", "age": "7"}))
     registrar = Registrar(reference, survey[0].size)

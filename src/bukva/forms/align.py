@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
-from bukva.forms.anchors import ENOUGH, SURE, Placement, refine
+from bukva.forms.anchors import ENOUGH, SURE, Placement, moved_fields, refine
 from bukva.forms.blank import Blank
 from bukva.forms.frame import COARSE, corners_of, form_ink, mapped, pixels
 from bukva.forms.look_alikes import families_of, is_in_place
@@ -151,10 +151,12 @@ def _examined(scan: Scanned, blank: Blank, placement: Placement, grey: Bytes, in
     may_fade = placement.same_print and (scan.bilevel or (bool(template.background) and borders.are_pale))
     lost = borders.lost(ink, may_fade, scan.bilevel) | ~scan.shows(placement.matrix, borders.middles)
     shares = np.bincount(borders.owners, lost, len(names)) / np.bincount(borders.owners, None, len(names))
-    absent = np.flatnonzero(shares > (0.6 if placement.same_print else 0))
     corners = (words.pieces[:, :2] + words.pieces[:, 2:] * each for each in corners_of(1, 1))
     shown = np.all([scan.shows(placement.matrix, each) for each in corners], axis=0)
     changes = words.changes(ink, shown, scan.bilevel)
+    if placement.score < 1 or (changes > 1).any():  # writing in moved cells lies where their borders should
+        shares[moved_fields(blank.anchors, ink)] = 1
+    absent = np.flatnonzero(shares > (0.6 if placement.same_print else 0))
     doubt = failure = ""
     if (changes > 1).any():
         x, y = np.rint(words.middles[changes.argmax()] / COARSE).astype(int).tolist()

@@ -12,7 +12,8 @@ from bukva.forms.frame import COARSE, cut_out, has_borders, mapped, softened
 from bukva.forms.straight_page import FINE
 from bukva.forms.template import Field
 from bukva.imaging.ink import shrink
-from bukva.runtime.compiled import kernel
+from bukva.runtime.compiled import inner, kernel
+from bukva.runtime.lanes import LANES, load, spread, store
 
 SEARCH = 10  # coarse pixels around its expected place in which an anchor is looked for: under half a pitch
 ANCHORS = 32  # of print, and as many again of cells; on flat paper more cost time and add nothing
@@ -25,7 +26,8 @@ SAME_PRINT = 0.88  # share of the anchors on text and marks; a mark or two may b
 BENDS = ((55.0 * COARSE, 1.0), (20.0 * COARSE, 0.12))
 FLAT = 0.2 * COARSE  # coarse pixels: on flat paper four anchors in five lie nearer their places than this
 STRAY = 0.5 * COARSE  # coarse pixels from where the others put it, past which an anchor is on something else
-_LANES = 2 * SEARCH + 4  # shifts across, rounded up to whole vector registers
+MOVED = COARSE  # coarse pixels off their place on a straightened page, past which cells are another form's
+_SHIFTS = 2 * SEARCH + 1  # each way; across, they fit in two vectors
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Anchors:
     boxes: Ints  # (n, 4) x, y, width, height
     of_cells: Flags  # or else of text and marks
     spare: Ints  # more boxes
+    in_fields: Ints  # (n, 5): a few boxes of each field with a cell for a character, and the field's index
 
 
 @dataclass(frozen=True)
@@ -69,12 +72,18 @@ def choose_anchors(ink: Bytes, fields: Sequence[tuple[Field, Floats]], count: in
             cv2.rectangle(outside, (x - COARSE, y - COARSE), (x + width + COARSE, y + height + COARSE), 0, -1)
             cv2.rectangle(unwritten, (x + 3, y + 3), (x + width - 3, y + height - 3), 0, -1)
     printed = _spread(_print_anchors(soft, outside), count + SPARE)
-    celled = _spread(
-        [box for field, cells in fields for box in _cell_anchors(soft, field, cells)], count + SPARE
-    )
+    by_field = [_cell_anchors(soft, field, cells) for field, cells in fields]
+    celled = _spread([box for boxes in by_field for box in boxes], count + SPARE)
+    in_fields = [
+        (*box, index)
+        for index, ((field, _), boxes) in enumerate(zip(fields, by_field, strict=True))
+        if field.is_written and not field.free
+        for box in boxes[:: len(boxes) // 3 + 1]
+    ]
     boxes = np.array(printed[:count] + celled[:count], np.int64).reshape(-1, 4)
     spare = np.array(printed[count:] + celled[count:], np.int64).reshape(-1, 4)
-    return Anchors(soft, unwritten, boxes, np.arange(len(boxes)) >= len(printed[:count]), spare)
+    of_cells = np.arange(len(boxes)) >= len(printed[:count])
+    return Anchors(soft, unwritten, boxes, of_cells, spare, np.array(in_fields, np.int64).reshape(-1, 5))
 
 
 def _print_anchors(ink: Bytes, outside: Bytes) -> list[tuple[int, ...]]:
@@ -172,6 +181,16 @@ def refine(
     return replace(placement, places=places, weights=weights, bends=len(BENDS))
 
 
+def moved_fields(anchors: Anchors, ink: Bytes) -> Ints:
+    """The indices of the fields whose cells lie beside their place on a straightened page with this coarse ink."""
+    owners = anchors.in_fields[:, 4]
+    if not len(owners):
+        return owners
+    shifts, likeness = _find(anchors, np.ascontiguousarray(anchors.in_fields[:, :4]), softened(ink))
+    moved = (likeness > LIKE_PRINT) & (np.abs(shifts).max(axis=1) > MOVED)
+    return np.flatnonzero(2 * np.bincount(owners, moved) > np.bincount(owners))
+
+
 def is_plausible(matrix: Floats, points: Floats) -> bool:
     """Whether a camera could map `points` so: not mirrored, folded, or shrunk out of sight."""
     depth = points @ matrix[2, :2] + matrix[2, 2]
@@ -182,8 +201,7 @@ def is_plausible(matrix: Floats, points: Floats) -> bool:
 
 def _find(anchors: Anchors, boxes: Ints, ink: Bytes) -> tuple[Floats, Floats]:
     """Each anchor's shift from its place, to a fraction of a pixel, and its correlation there."""
-    padded = cv2.copyMakeBorder(ink, SEARCH, SEARCH, SEARCH, _LANES, cv2.BORDER_CONSTANT).astype(np.float32)
-    fits = _correlate(anchors.ink, anchors.unwritten, boxes, padded)[:, :, : 2 * SEARCH + 1]
+    fits = _correlate(anchors.ink, anchors.unwritten, boxes, ink)
     each = np.arange(len(fits))
     ys, xs = np.divmod(fits[:, 1:-1, 1:-1].reshape(len(fits), -1).argmax(axis=1), 2 * SEARCH - 1)
     peak = fits[each, ys + 1, xs + 1]
@@ -194,32 +212,51 @@ def _find(anchors: Anchors, boxes: Ints, ink: Bytes) -> tuple[Floats, Floats]:
 
 
 @kernel
-def _correlate(blank: Bytes, unwritten: Bytes, anchors: Ints, scan: Floats) -> Floats:
-    """Each anchor's correlation with the padded scan at each shift, leaving out where people write."""
-    fits = np.zeros((len(anchors), 2 * SEARCH + 1, _LANES), np.float32)
+def _correlate(blank: Bytes, unwritten: Bytes, anchors: Ints, scan: Bytes) -> Floats:
+    """Each anchor's correlation with the scan at each shift, leaving out where people write."""
+    fits, sums = np.zeros((len(anchors), _SHIFTS, _SHIFTS), np.float32), np.empty(6 * LANES, np.float32)
     for index in range(len(anchors)):
         left, top, width, height = anchors[index, 0], anchors[index, 1], anchors[index, 2], anchors[index, 3]
-        sums = np.zeros((3, 2 * SEARCH + 1, _LANES), np.float32)
-        count = total = squares = 1e-6
+        stride = width + 2 * LANES
+        near = _patch(scan, left - SEARCH, top - SEARCH, stride, height + _SHIFTS)
+        places, ours = np.empty(width * height, np.int64), np.empty(width * height, np.float32)
+        count, total, squares = 0, 0.0, 0.0
         for y in range(top, min(top + height, blank.shape[0])):
             for x in range(left + y % 3, min(left + width, blank.shape[1]), 3):  # blurred: a third will do
                 if unwritten[y, x]:
-                    ours = np.float32(blank[y, x])
-                    count, total, squares = count + 1, total + float(ours), squares + float(ours) ** 2
-                    for row in range(2 * SEARCH + 1):
-                        line = scan[y + row, x:]
-                        for column in range(_LANES):
-                            sums[0, row, column] += line[column]
-                            sums[1, row, column] += line[column] * line[column]
-                            sums[2, row, column] += line[column] * ours
-        for row in range(2 * SEARCH + 1):
-            for column in range(_LANES):
-                theirs = sums[0, row, column]
-                spreads = (squares - total * total / count) * (sums[1, row, column] - theirs * theirs / count)
-                fits[index, row, column] = (sums[2, row, column] - theirs * total / count) / (
-                    abs(spreads) + count * count
-                ) ** 0.5
+                    places[count], ours[count] = (y - top) * stride + x - left, blank[y, x]
+                    count, total, squares = count + 1, total + blank[y, x], squares + float(blank[y, x]) ** 2
+        for row in range(_SHIFTS if count else 0):
+            _add_up(near, row * stride, places, ours, count, sums)
+            for column in range(_SHIFTS):
+                theirs, their_squares = float(sums[column]), sums[2 * LANES + column]
+                spreads = (squares - total * total / count) * (their_squares - theirs * theirs / count)
+                together = sums[4 * LANES + column] - theirs * total / count
+                fits[index, row, column] = together / np.sqrt(abs(spreads) + count * count)
     return fits
+
+
+@inner
+def _patch(picture: Bytes, left: int, top: int, width: int, height: int) -> Floats:
+    """A part of `picture` row after row, with zeros wherever it passes the edge."""
+    patch, first = np.zeros(width * height, np.float32), max(left, 0)
+    for y in range(max(top, 0), min(top + height, len(picture))):
+        source, target = picture[y, first : left + width], patch[(y - top) * width + first - left :]
+        for x in range(len(source)):
+            target[x] = source[x]
+    return patch
+
+
+@inner
+def _add_up(near: Floats, start: int, places: Ints, ours: Floats, count: int, sums: Floats) -> None:
+    """For each shift across, the sums of the scan at `places`, of its squares and of its products with `ours`."""
+    total = total_2 = squares = squares_2 = products = products_2 = spread(np.float32(0))
+    for k in range(count):
+        one, two, own = load(near, start + places[k]), load(near, start + places[k] + LANES), spread(ours[k])
+        total, squares, products = total + one, squares + one * one, products + one * own
+        total_2, squares_2, products_2 = total_2 + two, squares_2 + two * two, products_2 + two * own
+    for k, lanes in enumerate((total, total_2, squares, squares_2, products, products_2)):
+        store(sums, k * LANES, lanes)
 
 
 def _bend_through(centres: Floats, residuals: Floats, found: Flags, near: Flags) -> tuple[Flags, Floats]:

@@ -20,6 +20,7 @@ from bukva.imaging.decode import MAX_PIXELS, array_to_grey, frame_to_grey, image
 from bukva.imaging.plain_png import plain_png
 from bukva.messages import Message
 from bukva.runtime.files import FilePath, file_identity
+from bukva.runtime.memory import keep_freed_memory
 
 Source = FilePath | bytes | Image.Image | NDArray[Any]
 Pages = tuple[int, Callable[[int], Bytes]]
@@ -37,6 +38,7 @@ _PDF_MARK, _PDF_HEAD = b"%PDF-", 1024  # bytes at a file's start in which viewer
 # Our own pixel limit applies, and damaged metadata is no reason to alarm the user.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
+keep_freed_memory()
 
 
 @dataclass(frozen=True, slots=True)

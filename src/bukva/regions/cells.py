@@ -7,7 +7,7 @@ import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.imaging.blobs import Blobs, closed, grown
-from bukva.regions.walls import SHORTEST, Walls
+from bukva.regions.walls import SHORTEST, Walls, means
 from bukva.runtime.compiled import kernel
 
 ASPECTS = (0.45, 1.9)  # width over height of a cell
@@ -30,30 +30,38 @@ def closed_cells(walls: Walls, holes: Floats) -> Floats:
     cells, sizes = np.zeros((0, 4)), []
     if len(holes) < 2:
         return cells
-    floors, sides = closed(walls.inked, 1, 5), grown(closed(walls.inked, 5, 1), 1, 5)
+    inked = grown(closed(walls.inked, 1, 5), 3, 1), grown(closed(walls.inked, 5, 1), 1, 7)
     for seeds in common_sizes(holes):
         seeds = seeds[~overlapping(seeds, cells)]
         if in_company(seeds, reach=4).any():
-            size = np.median(seeds[:, 2:], axis=0)
-            sizes.append((size, inked := _walled(floors, sides, *size)))
-            cells = np.vstack([cells, (own := continued(seeds, inked))[~overlapping(own, cells)]])
-    for size, inked in sizes:  # only now, or one size would take the cells of another that is near it
-        own = walls.real(best_places(_walled(walls.level, walls.upright, *size), *size))
+            sizes.append(np.median(seeds[:, 2:], axis=0))
+            cells = np.vstack([cells, (own := _continued(seeds, *inked))[~overlapping(own, cells)]])
+    for size in sizes:  # only now, or one size would take the cells of another that is near it
+        own = walls.real(best_places(_walled(walls, *size), *size))
         if len(own := apart(own[~overlapping(own, cells)])):
-            cells = np.vstack([cells, (own := continued(own, inked))[~overlapping(own, cells)]])
+            cells = np.vstack([cells, (own := _continued(own, *inked))[~overlapping(own, cells)]])
     return cells
 
 
-def continued(boxes: Floats, fits: Flags) -> Floats:
-    """`boxes` of one size, with more at each next place in their rows, for as long as `fits` holds there."""
+def _continued(boxes: Floats, floors: Bytes, sides: Bytes) -> Floats:
+    """`boxes` of one size, with more at each next place in their rows, for as long as four walls are there."""
+    across, down = np.rint(np.median(boxes[:, 2:], axis=0) / 2).astype(int).tolist()
+    walls = (
+        (floors, [(0, -down), (0, down)], (across - 3, 0)),
+        (sides, [(-across, 0), (across, 0)], (0, down - 3)),
+    )
     steps = np.concatenate([np.diff(row[:, 0]) for row in in_rows(boxes)])
     steps = steps[steps < 2.5 * boxes[0, 2]]
     pitch = np.array([np.median(steps) if len(steps) else 0, 0, 0, 0])
     new = boxes
     while len(new):
         new = np.vstack([new - pitch, new + pitch])
-        xs, ys = (new[:, :2] + new[:, 2:] / 2).astype(int).clip(0, np.array(fits.shape[::-1]) - 1).T
-        new = apart(new[fits[ys, xs] & ~overlapping(new, boxes) & (xs > 0) & (xs < fits.shape[1] - 1)])
+        middles = (new[:, :2] + new[:, 2:] / 2).astype(int)
+        fits = (middles[:, 0] > 0) & (middles[:, 0] < floors.shape[1] - 1) & ~overlapping(new, boxes)
+        for mask, offsets, reach in walls:
+            at = middles[:, None] + offsets
+            fits &= (means(mask, at - reach, at + reach + 1) > WALLED).all(axis=1)
+        new = apart(new[fits])
         boxes = np.vstack([boxes, new])
     return boxes
 
@@ -70,19 +78,20 @@ def common_sizes(boxes: Floats) -> Iterator[Floats]:
         boxes = boxes[~alike[cover.argmax()]]
 
 
-def _walled(level: Bytes, upright: Bytes, width: float, height: float) -> Flags:
+def _walled(walls: Walls, width: float, height: float) -> Flags:
     """The middles of the rectangles of this size that have four walls."""
     across, down = round(width / 2), round(height / 2)
     floors, sides = (
-        np.pad(cv2.blur(grown(mask, *slack) * np.uint8(255), length), ((down, down), (across, across)))
+        cv2.blur(grown(mask, *slack) * np.uint8(255), length) > int(255 * WALLED)
         for mask, slack, length in (
-            (level, (3, 1), (2 * across - 5, 1)),
-            (upright, (1, 3), (1, 2 * down - 5)),
+            (walls.level, (3, 1), (2 * across - 5, 1)),
+            (walls.upright, (1, 3), (1, 2 * down - 5)),
         )
     )
-    seen = np.minimum(floors[: -2 * down], floors[2 * down :])[:, across:-across]
-    seen = np.minimum(seen, np.minimum(sides[:, : -2 * across], sides[:, 2 * across :])[down:-down])
-    return np.asarray(seen > 255 * WALLED)
+    fits, rows, columns = np.zeros_like(floors), slice(down, -down), slice(across, -across)
+    fits[rows, columns] = floors[: -2 * down, columns] & floors[2 * down :, columns]
+    fits[rows, columns] &= sides[rows, : -2 * across] & sides[rows, 2 * across :]
+    return fits
 
 
 def best_places(fits: Flags, width: float, height: float) -> Floats:

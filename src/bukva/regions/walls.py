@@ -7,6 +7,7 @@ import numpy as np
 
 from bukva.arrays import Bytes, Floats, Ints
 from bukva.imaging.blobs import Blobs, closed, grown, opened, quantile
+from bukva.runtime.compiled import kernel
 
 # Lengths are in pixels of a page at about 150 dpi.
 SHORTEST = 15  # a wall: the side of the smallest tick box, and longer than the strokes of small print
@@ -29,7 +30,8 @@ _THIRDS = np.vstack([_LEVEL_THIRDS, _LEVEL_THIRDS[..., ::-1]])  # their ends, in
 class Walls:
     """Masks of the level and the upright lines."""
 
-    sums: tuple[Ints, Ints]  # the integral pictures of the ink, with its tints and without
+    ink: Bytes
+    sharp: Bytes  # the ink without its tints
     level: Bytes
     upright: Bytes
     joined: Bytes  # both, lengthened to meet at corners
@@ -64,12 +66,11 @@ class Walls:
             inked &= soft > floor
             linked |= masks[-1] | ((dots > grown(dots, *across * 5) // 3) & (dots > 2 * floor))
             joined |= grown(masks[-1], *along * 5) | grown(dotted[-1], *along * DOT_GAP)
-        sums = np.asarray(cv2.integral(ink), np.int32), np.asarray(cv2.integral(sharp), np.int32)
         near_ink = closed(inked, 3, 3)
         for along, mask, gaps in zip(np.eye(2)[::-1], masks, dotted, strict=True):  # corners are often open
             joined |= grown(mask, *along * 2 * DOT_GAP) & near_ink
             joined |= grown(gaps, *along * 3 * DOT_GAP) & closed(joined, *along * DOT_GAP)
-        return cls(sums, masks[0], masks[1], joined, inked | linked)
+        return cls(np.ascontiguousarray(ink), sharp, masks[0], masks[1], joined, inked | linked)
 
     def real(self, boxes: Floats) -> Floats:
         """Those of `boxes` that have some ink in each third of each wall, and are not the strokes of letters."""
@@ -77,9 +78,11 @@ class Walls:
         reach = 3 + size[..., ::-1] / 150  # paper bends
         low, high = (boxes[:, None, :2] + size * _THIRDS[:, end] for end in (0, 1))
         across = (_THIRDS[:, 0] == _THIRDS[:, 1]) * reach
-        walled = (_means(self.sums[0], low - across, high + across) > 1).all(axis=1)
-        light = _means(self.sums[1], boxes[:, :2] - 1, boxes[:, :2] + boxes[:, 2:] + 1) < LETTER
-        return np.asarray(boxes[walled & (light | (boxes[:, 2:].max(axis=1) > 4 * SHORTEST))])
+        walled = (means(self.ink, low - across, high + across) > 1).all(axis=1)
+        small = walled & (boxes[:, 2:].max(axis=1) <= 4 * SHORTEST)
+        corners = boxes[small, :2]
+        walled[small] = means(self.sharp, corners - 1, corners + boxes[small, 2:] + 1) < LETTER
+        return np.asarray(boxes[walled])
 
     def nets(self) -> list[tuple[Floats, Floats]]:
         """For each connected net of walls, its holes, and the holes that it has once its open sides are closed."""
@@ -105,12 +108,22 @@ class Walls:
         return nets
 
 
-def _means(sums: Ints, low: Floats, high: Floats) -> Floats:
-    """The mean of a picture between each pair of corners, from its integral."""
-    corners = np.rint([low, high]).astype(int).clip(0, np.array(sums.shape[::-1]) - 1)
-    (left, right), (top, bottom) = corners[..., 0], corners[..., 1]
-    total = sums[bottom, right] - sums[top, right] - sums[bottom, left] + sums[top, left]
-    return np.asarray(total / ((right - left) * (bottom - top)).clip(1))
+def means(picture: Bytes, low: Floats | Ints, high: Floats | Ints) -> Floats:
+    """The mean of a picture between each pair of corners, x and y."""
+    edges = np.rint(np.concatenate([low, high], axis=-1)).astype(np.int64).clip(0)
+    return _means(picture, edges.reshape(-1, 4)).reshape(low.shape[:-1])
+
+
+@kernel
+def _means(picture: Bytes, edges: Ints) -> Floats:
+    found = np.empty(len(edges))
+    for box in range(len(edges)):
+        part, total = picture[edges[box, 1] : edges[box, 3], edges[box, 0] : edges[box, 2]], 0
+        for y in range(part.shape[0]):
+            for x in range(part.shape[1]):
+                total += part[y, x]
+        found[box] = total / max(part.size, 1)
+    return found
 
 
 def _ridges(ink: Bytes, along: Ints, length: int) -> Bytes:

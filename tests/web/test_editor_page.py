@@ -105,6 +105,19 @@ def test_editing_by_keyboard_changes_only_what_was_edited(open_editor, form):
     assert form.template_file.read_text("utf-8") == edited
 
 
+def test_the_step_may_be_left_while_its_sample_is_being_read(open_editor):
+    page, held = open_editor(), []
+    page.route("**/template/sample/1", lambda route: held.append(route))
+    with page.expect_request("**/template/sample/1"):
+        page.keyboard.press("PageDown")
+        page.keyboard.press("ArrowRight")
+    page.click("#form-next")
+    expect(page.locator("#scans-drop")).to_be_visible()
+    held[-1].continue_()
+    expect(page.locator("#entries")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("#page-message")).to_be_empty()
+
+
 def test_a_blank_is_detected_redrawn_with_snapping_and_tried_on_a_copy(
     open_editor, form, drop, scan, tmp_path
 ):

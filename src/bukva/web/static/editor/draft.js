@@ -11,7 +11,8 @@ import { recall, remember } from "../common/remembered.js";
 const MOST_UNDOS = 200;
 const A4 = [210, 297];
 
-export const state = { draft: null, selected: -1, page: 1, pages: 1, problem: "" };
+// The draft outlasts the view, as answers that are on their way still refer to it.
+export const state = { draft: null, isOpen: false, selected: -1, page: 1, pages: 1, problem: "" };
 export const events = new EventTarget(); // "change" at once, and "checked" when the server has seen it
 let [undos, redos] = [[], []];
 let saved, revision, lastGroup;
@@ -27,13 +28,13 @@ export function bare({ base, settings, entries } = state.draft) {
   return { base, settings, entries: entries.map(({ origin, keys }) => ({ origin, keys })) };
 }
 
-export const isDirty = () => Boolean(state.draft) && JSON.stringify(bare()) !== saved;
+export const isDirty = () => state.isOpen && JSON.stringify(bare()) !== saved;
 
 /** Starts on the project's saved template, or on this tab's unsaved changes to it. */
 export function begin(template) {
   const unsaved = recall("draft");
   [undos, redos, saved, revision] = [[], [], JSON.stringify(bare(template.draft)), template.revision];
-  Object.assign(state, { selected: -1, page: 1, problem: "" });
+  Object.assign(state, { isOpen: true, selected: -1, page: 1, problem: "" });
   return show(unsaved?.revision === revision ? unsaved.draft : template.draft);
 }
 

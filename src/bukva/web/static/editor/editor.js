@@ -49,13 +49,13 @@ export const editorView = {
   /** Changes are saved on the way out, so that scans are never read by a template that the user has replaced. */
   async leave() {
     if (isDirty() && !(await saveIfSound())) return false;
-    state.draft = null;
+    state.isOpen = false;
   },
   take: useFiles,
 };
 
 function show() {
-  if (!state.draft) return;
+  if (!state.isOpen) return;
   const isStarted = hasBlank() || state.draft.entries.length > 0 || canUndo();
   [$("form-start").hidden, $("editor").hidden] = [isStarted, !isStarted];
   [$("edit-undo").disabled, $("edit-redo").disabled] = [!canUndo(), !canRedo()];
@@ -121,7 +121,7 @@ async function useFiles(files) {
   tell("form-message", say("detecting"), "busy");
   try {
     const { draft, note } = await upload(within("template/detect"), { file: files });
-    if (here.project !== project || !state.draft) return;
+    if (here.project !== project || !state.isOpen) return;
     Object.assign(state, { selected: -1, page: 1 });
     await change((old) => Object.assign(old, draft));
     offerCopies(files);
@@ -185,7 +185,7 @@ addEventListener("beforeunload", (event) => isDirty() && event.preventDefault())
 events.addEventListener("change", show);
 events.addEventListener("checked", () => {
   show();
-  if (state.draft && !$("editor").hidden) showPaper();
+  if (state.isOpen && !$("editor").hidden) showPaper();
 });
 pickWith("form-drop", useFiles, { alsoAccept: [".toml", ".txt", ".csv"] });
 $("form-replace").onclick = () => $("form-drop").click();

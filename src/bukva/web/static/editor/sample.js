@@ -1,6 +1,6 @@
 // The list of fields, with what each reads on a filled copy.
 
-import { within } from "../common/address.js";
+import { here, within } from "../common/address.js";
 import { newestOnly, send, upload } from "../common/api.js";
 import { $, afterPause, element, press, tell } from "../common/dom.js";
 import { pickWith } from "../common/dropping.js";
@@ -64,14 +64,15 @@ export function showSample(read) {
 }
 
 export const readSample = afterPause(PAUSE, async () => {
-  if ($("form-view").hidden || state.problem || !state.draft.entries.length) return;
+  if (!state.isOpen || state.problem || !state.draft.entries.length) return;
+  const { project } = here;
   $("entries").ariaBusy = "true";
   tell("sample-message");
   const read = await fetchSample(state.page, bare()).catch(
     (error) => void tell("sample-message", error.message, "warn"),
   );
   $("entries").ariaBusy = "false";
-  showSample(read ?? null);
+  if (project === here.project) showSample(read ?? null);
 });
 
 for (const button of $("underlay").children)

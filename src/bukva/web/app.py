@@ -8,7 +8,6 @@ from fastapi.responses import HTMLResponse
 from bukva.forms.batch import Batch
 from bukva.imaging.files import SUFFIXES
 from bukva.web import (
-    STATIC,
     characters,
     downloads,
     exam,
@@ -22,6 +21,7 @@ from bukva.web import (
 from bukva.web.background import Readings
 from bukva.web.guard import MAX_SCAN_BYTES, MAX_UPLOAD_BYTES, Access
 from bukva.web.guarded_app import guarded_app
+from bukva.web.markup import markup
 from bukva.web.recipes import Recipes
 from bukva.web.schemas import About, Refusal
 from bukva.web.scope import NAMED, Services
@@ -39,8 +39,7 @@ def create_app(recipes: Recipes, batch: Batch | None, access: Access, readings: 
 
     @app.get("/", include_in_schema=False)
     def page() -> HTMLResponse:
-        views = "".join(file.read_text("utf-8") for file in sorted(STATIC.glob("*/view.html")))
-        return HTMLResponse((STATIC / "index.html").read_text("utf-8").replace("<!-- views -->", views))
+        return HTMLResponse(markup("index.html"))
 
     @app.get("/api/about")
     async def about() -> About:

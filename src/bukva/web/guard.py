@@ -7,14 +7,14 @@ import socket
 from dataclasses import dataclass
 
 from fastapi import HTTPException, Request
-from fastapi.responses import FileResponse, RedirectResponse, Response
+from fastapi.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.types import Message as Event
 
 from bukva.errors import UsageError
 from bukva.messages import Message
-from bukva.web import STATIC
 from bukva.web.language import HEADER, language
+from bukva.web.markup import markup
 from bukva.web.refusals import refusal
 
 MAX_UPLOAD_BYTES = 100 * 2**20  # about 200 pages scanned in colour
@@ -136,7 +136,7 @@ class Guard:
             return None
         challenge = {"www-authenticate": "Bearer"}
         if path == "/":
-            return FileResponse(STATIC / "locked.html", 401, challenge)
+            return HTMLResponse(markup("locked.html"), 401, challenge)
         return refusal(401, Message("web.wrong_token"), challenge)
 
 

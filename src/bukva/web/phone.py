@@ -9,15 +9,15 @@ from contextlib import suppress
 import ifaddr
 import uvicorn
 from fastapi import FastAPI, Request
-from fastapi.responses import FileResponse
+from fastapi.responses import HTMLResponse
 
 from bukva.api.projects import Project
 from bukva.errors import UsageError
 from bukva.messages import Message
-from bukva.web import STATIC
 from bukva.web.background import Readings
 from bukva.web.guard import Access
 from bukva.web.guarded_app import guarded_app
+from bukva.web.markup import markup
 from bukva.web.scans import ScanName, receive_scan
 
 LIFETIME = 3600  # seconds: enough to photograph a year group's papers
@@ -92,8 +92,8 @@ def _camera_app(project: Project, readings: Readings, access: Access) -> FastAPI
     app = guarded_app(access, openapi_url=None)
 
     @app.get("/")
-    async def page() -> FileResponse:
-        return FileResponse(STATIC / "camera.html")
+    def page() -> HTMLResponse:
+        return HTMLResponse(markup("camera.html"))
 
     @app.put("/api/scans")
     async def add(request: Request, name: ScanName) -> None:

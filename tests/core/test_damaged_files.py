@@ -26,6 +26,7 @@ from bukva.datasets.load import Options, load_dataset
 from bukva.datasets.pictures import line_samples
 from bukva.forms.exam.key import keys_for
 from bukva.forms.exam.key_file import read_key
+from bukva.forms.printing import blank_pdf
 from bukva.forms.template.loading import load_template, parse_template
 from bukva.model.recipe import load_recipe, recipe_text
 
@@ -167,11 +168,30 @@ def test_keys(suffix, tmp_path):
     assert outcomes(tmp_path / f"key{suffix}", data, lambda path: keys_for(read_key(path), [template]))[0][0]
 
 
-def test_uploaded_templates(tmp_path):
-    def parse(path):
-        return parse_template(path.read_text("utf-8", "replace"), path, {})
+@pytest.mark.parametrize("part", ["xl/worksheets/sheet1.xml", "xl/workbook.xml", "xl/styles.xml"])
+def test_the_parts_of_a_key(part, tmp_path):
+    """Packed after the damage, or the zip's checksums would refuse nearly all."""
+    template = load_template(EXAM / "exam.toml")
+    with zipfile.ZipFile(EXAM / "key.xlsx") as whole:
+        parts = {name: whole.read(name) for name in whole.namelist()}
 
-    assert outcomes(tmp_path / "form.toml", (EXAM / "exam.toml").read_bytes(), parse)[0].fields
+    def read(path):
+        with zipfile.ZipFile(key := path.with_suffix(".xlsx"), "w") as book:
+            for name, content in (parts | {part: path.read_bytes()}).items():
+                book.writestr(name, content)
+        return keys_for(read_key(key), [template])
+
+    assert outcomes(tmp_path / "part.xml", parts[part], read)[0][0]
+
+
+@pytest.mark.parametrize(
+    "template", [EXAM / "exam.toml", FIXTURES / "form-v1-marks.toml"], ids=["exam", "marks"]
+)
+def test_uploaded_templates(template, tmp_path):
+    def printed(path):
+        return blank_pdf(parse_template(path.read_text("utf-8", "replace"), path, {}))
+
+    assert outcomes(tmp_path / "form.toml", template.read_bytes(), printed)[0].startswith(b"%PDF")
 
 
 def test_line_lists(printed, tmp_path):

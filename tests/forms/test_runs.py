@@ -5,15 +5,19 @@ import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import get_args
 
+import numpy as np
 import psutil
 import pytest
+import zxingcpp
 from PIL import Image
 
 import bukva
 from bukva.forms.batch import Batch
-from bukva.forms.printing import blank_pdf
 from bukva.forms.template import load_template
+from bukva.forms.template.fields import Kind
+from tools.simulate.forms import PER_MM, WRITTEN_TYPES, fill, font_hand, mixed_template, random_value
 
 NAMES = ["АННА", "БОРИС", "ВЕРА"]
 
@@ -88,19 +92,48 @@ def test_a_worker_process_reads_like_this_one_and_may_die(card, cards, monkeypat
     assert [sheet.fields["name"].value for sheet in sheets] == ["БОРИС"] * 16
 
 
-def test_a_cluster_finishes_when_a_worker_dies(card, cards, tmp_path):
+@pytest.fixture(scope="module")
+def cluster():
     distributed = pytest.importorskip("distributed")
-    scans, names = stack(cards, tmp_path / "scans", 30), []
     options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
     with distributed.LocalCluster(n_workers=2, **options) as cluster:
-        for record in bukva.read_forms(card.path, scans, cluster=cluster.scheduler_address):
-            names.append(record.fields["name"].value)
-            if len(names) == 6:
-                os.kill(cluster.workers[0].pid, 9)
-        assert names == NAMES * 10
-        marks = Path(__file__).parents[1] / "fixtures" / "form-v1-marks.toml"  # has every kind of field
-        given = [marks, [blank_pdf(load_template(marks), copies=1), tmp_path / "absent.jpg"]]
-        there = list(bukva.read_forms(*given, cluster=cluster.scheduler_address))
+        yield cluster
+
+
+def filled_in(template):
+    """A page with something in every field."""
+    values = {field.name: something(field) for field in template.fields}
+    page = fill(template, values, font_hand(), np.random.default_rng(0), careless=0)
+    for field in template.fields:
+        if field.type == "barcode":
+            code = np.array(zxingcpp.create_barcode("17", zxingcpp.BarcodeFormat.QRCode).to_image(scale=7))
+            x, y = (round((length + 1) * PER_MM) for length in field.cells[0][:2])
+            page[y : y + len(code), x : x + len(code)] = code
+    return page
+
+
+def something(field):
+    return next(filter(None, (random_value(field, np.random.default_rng(seed)) for seed in range(9))), "")
+
+
+def test_a_cluster_reads_every_kind_of_field_as_this_process_does(cluster, tmp_path):
+    marks = load_template(Path(__file__).parents[1] / "fixtures" / "form-v1-marks.toml")
+    written = load_template(mixed_template(tmp_path, (*WRITTEN_TYPES, "letters"), ("cells", "line")))
+    given = [marks, written], [filled_in(marks), filled_in(written), tmp_path / "absent.jpg"]
+    *there, absent = bukva.read_forms(*given, cluster=cluster.scheduler_address)
     # The last bits of a confidence depend on BLAS's threads.
-    assert [one.to_dict() for one in there] == [one.to_dict() for one in bukva.read_forms(*given, jobs=1)]
-    assert [bool(record.fields) for record in there] == [True, False]
+    assert [one.to_dict() for one in (*there, absent)] == [
+        one.to_dict() for one in bukva.read_forms(*given, jobs=1)
+    ]
+    pairs = zip(given[0], there, strict=True)
+    read = {field.type for form, record in pairs for field in form.fields if record.fields[field.name].value}
+    assert read == set(get_args(Kind)) and absent.status == "failed"
+
+
+def test_a_cluster_finishes_when_a_worker_dies(cluster, card, cards, tmp_path):
+    scans, names = stack(cards, tmp_path / "scans", 30), []
+    for record in bukva.read_forms(card.path, scans, cluster=cluster.scheduler_address):
+        names.append(record.fields["name"].value)
+        if len(names) == 6:
+            os.kill(cluster.workers[0].pid, 9)
+    assert names == NAMES * 10

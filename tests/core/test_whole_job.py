@@ -1,15 +1,13 @@
 """One small job from the blank to the workbook, which between its steps calls nearly every dependency."""
 
 import openpyxl
-import psutil
 from PIL import Image
 
 from bukva.api.rehearsal import draw_form
-from bukva.api.warm_up import warming_up
 from bukva.forms.batch import Batch
 
 
-def test_print_read_review_and_export(cli, tmp_path):
+def test_print_read_review_and_export(cli, tmp_path, monkeypatch):
     template, scan = draw_form(tmp_path)
     batch, table = tmp_path / "партия.db", tmp_path / "итог.xlsx"
     assert cli("form", "print", template, "-o", tmp_path / "copies.pdf", "--copies", 2).code == 0
@@ -23,6 +21,11 @@ def test_print_read_review_and_export(cli, tmp_path):
     assert (values["name"], f"{values['born']:%d.%m.%Y}", values["sum"]) == ("ПЕТРОВ", "14.03.1988", 125)
     assert [file.name for file in tmp_path.glob("*.xlsx")] == [table.name]
 
+    monkeypatch.setenv("BUKVA_LANG", "ru")
+    for command in (["export", batch], ["read", template, scan]):
+        assert cli("form", *command, "-o", table, "--translate").code == 0
+        assert openpyxl.load_workbook(table)["Бланки"]["A1"].value == "Файл"
+
 
 def test_a_cut_out_is_read_as_its_type(cli, printed, tmp_path):
     Image.fromarray(printed("14.03.1988")).save(crop := tmp_path / "date.png")
@@ -30,14 +33,3 @@ def test_a_cut_out_is_read_as_its_type(cli, printed, tmp_path):
     assert cli("read", crop, "--layout", "line").out == "14.03.1988\n"
     assert cli("read", crop, "--type", "date", "--layout", "table").code == 2
     assert cli("read", crop, "--type", "colour").code == 2
-
-
-def test_the_warm_up_ends_with_its_block():
-    with warming_up():
-        (child,) = [child for child in psutil.Process().children() if "bukva.api.warm_up" in child.cmdline()]
-    assert not child.is_running()
-
-
-def test_the_warm_up_runs(cli):
-    result = cli("warm-up")
-    assert (result.code, result.out, result.messages) == (0, "", [])

@@ -48,6 +48,23 @@ def test_numbers_and_dates_can_be_summed_and_codes_keep_their_zeros(tmp_path):
     assert (tmp_path / "t.csv").read_text("utf-8-sig").splitlines()[1] == line
 
 
+def test_headings_are_russian_only_in_a_workbook_that_is_asked_for_so(tmp_path):
+    form = template_of("f", n="number")
+    records = [Record("a.pdf", 1, "ok", "", readings(form, "5"), blanks=(Place("a.pdf", 2),)), FAILED]
+
+    def sheets(**options):
+        write_table(records, form, tmp_path / "t.xlsx", language="ru", **options)
+        return {sheet.title: list(sheet.values) for sheet in openpyxl.load_workbook(tmp_path / "t.xlsx")}
+
+    plain, russian = sheets(), sheets(translate=True)
+    assert plain["forms"][:2] == [("file", "page", "status", "review", "n"), ("a.pdf", 1, "ok", None, 5)]
+    assert russian["Бланки"][0] == ("Файл", "Страница", "Состояние", "Что проверить", "n")
+    assert [row[2] for row in russian["Бланки"][1:]] == ["готов", "не прочитан"]
+    assert (plain["pages"][0][2], russian["Страницы"][0][2]) == ("what", "Что это")
+    write_table(records, form, tmp_path / "t.csv", language="ru", translate=True)
+    assert (tmp_path / "t.csv").read_text("utf-8-sig").startswith("file;page;status;review;n")
+
+
 def test_a_mixed_stack_has_a_sheet_for_each_template_or_one_csv(tmp_path):
     forms = [
         template_of("visit", name="letters", age="number"),

@@ -1,5 +1,6 @@
 """Projects, scans, the table, the pages and an exam, in Chromium."""
 
+import re
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -43,7 +44,8 @@ def test_the_example_is_one_click_away_and_its_workbook_opens(open_page, site, w
         page.click("#exam-exports >> text=Excel")
     download.value.save_as(book := tmp_path / download.value.suggested_filename)
     assert book.name == "Пример контрольной.xlsx"
-    assert len(openpyxl.load_workbook(book).worksheets) > 1
+    pupils, tasks = openpyxl.load_workbook(book).worksheets
+    assert not re.search("[a-z]", " ".join(cell.value for cell in (*pupils[1], *pupils["C"], *tasks[1])))
 
     page.click("#to-projects")
     page.click("text=Переименовать")

@@ -176,13 +176,18 @@ def export_batch(
     output: FilePath,
     key: FilePath | KeyTable | None = None,
     language: Language | None = None,
+    *,
+    translate: bool = False,
 ) -> None:
-    """Write a batch's table, with its corrections, as .csv, .xlsx or .jsonl. The batch remembers a `key`."""
+    """Write a batch's table, with its corrections, as .csv, .xlsx or .jsonl. The batch remembers a `key`.
+
+    `translate` puts a workbook's fixed headings and statuses into `language` too.
+    """
     with Batch(batch) as store:
         check_table(output, [batch, None if isinstance(key, KeyTable) else key, *files_of_templates(store)])
         if table := _fitting_key(key, store.templates):
             store.set_key(table)
-        write_records(store, store.records(), output, language)
+        write_records(store, store.records(), output, language, translate=translate)
 
 
 def check_table(output: FilePath, inputs: Sequence[FilePath | None]) -> None:
@@ -194,7 +199,12 @@ def check_table(output: FilePath, inputs: Sequence[FilePath | None]) -> None:
 
 
 def write_records(
-    store: Batch, records: Iterable[Record], output: FilePath, language: Language | None = None
+    store: Batch,
+    records: Iterable[Record],
+    output: FilePath,
+    language: Language | None = None,
+    *,
+    translate: bool = False,
 ) -> None:
     """Write the store's `records`. If there is no form among them, a table that exists is left as it is."""
     for key in filter(None, store.keys):
@@ -213,4 +223,4 @@ def write_records(
     with closing(worth_writing()) as checked:
         is_csv = Path(output).suffix.lower() == ".csv"
         rows = ledger.with_ledger(checked, ledger.ledger_path(output), language) if is_csv else checked
-        write_table(rows, store.templates, output, store.keys, language)
+        write_table(rows, store.templates, output, store.keys, language, translate)

@@ -28,6 +28,9 @@ batch_argument = click.argument(
 key_option = click.option(
     "--key", type=Path, metavar="KEY", help="Score each form by this key: .xlsx or .csv."
 )
+translate_option = click.option(
+    "--translate", is_flag=True, help="Put a workbook's fixed headings into your language."
+)
 
 
 @app.command("print")
@@ -53,6 +56,7 @@ app.add_command(detect)
     "scans", nargs=-1, required=True, type=Path, metavar="FILE|FOLDER...", help="Scans, photos or PDFs."
 )
 @table_option
+@translate_option
 @click.option("--batch", type=Path, help="Keep readings and pictures in this file, to review or resume.")
 @key_option
 @model_option
@@ -64,6 +68,7 @@ def read(
     template: Path,
     scans: tuple[Path, ...],
     output: Path,
+    translate: bool,
     batch: Path | None,
     key: Path | None,
     model: str | None,
@@ -90,7 +95,7 @@ def read(
         check_table(output, [*inputs, batch])
         check_apart(batch, inputs)
         with opened_for(run, batch, key, reread) as store:
-            write_records(store, _reported(run.records(store), store), output)
+            write_records(store, _reported(run.records(store), store), output, translate=translate)
             counts = store.counts()
     notes = [
         Message("batch.summary", ok=counts.ok, review=counts.review, failed=counts.failed),
@@ -106,12 +111,13 @@ def read(
 @app.command()
 @batch_argument
 @table_option
+@translate_option
 @key_option
-def export(batch: Path, output: Path, key: Path | None) -> None:
+def export(batch: Path, output: Path, translate: bool, key: Path | None) -> None:
     """Write a batch's table, with the corrections made in review."""
     from bukva.api.forms import export_batch
 
-    export_batch(batch, output, key)
+    export_batch(batch, output, key, translate=translate)
     say(Message("batch.wrote", file=output))
 
 

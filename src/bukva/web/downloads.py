@@ -32,9 +32,14 @@ def summary(services: Served, batch: OpenBatch) -> BatchView:
 
 
 @router.get("/table.{format}", response_class=Response)
-def download_table(batch: OpenBatch, format: Literal["csv", "xlsx", "jsonl"]) -> Response:
-    """The corrected table, as `bukva form export` writes it."""
-    return download(f"table.{format}", lambda path: export_batch(batch.path, path, language=language.get()))
+def download_table(
+    batch: OpenBatch, format: Literal["csv", "xlsx", "jsonl"], translate: bool = False
+) -> Response:
+    """The corrected table, as `bukva form export` writes it, with or without `--translate`."""
+    return download(
+        f"table.{format}",
+        lambda path: export_batch(batch.path, path, language=language.get(), translate=translate),
+    )
 
 
 @served_batch_router.post("/teach", response_class=Response)

@@ -5,18 +5,19 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import get_args
 
 from bukva.errors import UsageError
 from bukva.forms.batch import ledger
 from bukva.forms.exam import Key, Tally
 from bukva.forms.exam.key import SCORE
 from bukva.forms.exam.statistics import COMMONEST
-from bukva.forms.records import FieldReading, Record
+from bukva.forms.records import FieldReading, Record, Status
 from bukva.forms.template import COLUMNS, Field, Template
 from bukva.messages import Language, Message, words
 from bukva.runtime.files import FilePath, check_writable, guarded_path
@@ -39,10 +40,12 @@ def write_table(
     path: FilePath,
     keys: Sequence[Key | None] = (),
     language: Language | None = None,
+    translate: bool = False,
 ) -> None:
     """Write in the format that the suffix names. The file appears only when it is whole.
 
-    `keys` has the key of each template, by which its records were marked.
+    `keys` has the key of each template, by which its records were marked. Programs find columns by their
+    English names, so a workbook's headings and statuses are in `language` only with `translate`.
     """
     check_output(path)
     suffix = Path(path).suffix.lower()
@@ -52,28 +55,48 @@ def write_table(
         return
     templates = [templates] if isinstance(templates, Template) else templates
     keys = keys or [None] * len(templates)
-    layouts = [_Layout(template, key, language) for template, key in zip(templates, keys, strict=True)]
+    named = _Names(language if translate and suffix == ".xlsx" else "en")
+    layouts = [_Layout(template, key, language, named) for template, key in zip(templates, keys, strict=True)]
     with open_workbook(path, guarded=True) as book:
         if suffix == ".csv":
             _write_one_table(records, layouts, book)
         else:
-            _write_sheets(records, layouts, book, language)
+            _write_sheets(records, layouts, book, language, named)
+
+
+@dataclass(frozen=True)
+class _Names:
+    """Words the fixed names of sheets, columns and statuses."""
+
+    language: Language | None
+
+    def __call__(self, name: str, **values: object) -> str:
+        return words(Message(f"headings.{name}", **values), self.language)
 
 
 class _Layout:
     """The columns of one template's records."""
 
-    def __init__(self, template: Template, key: Key | None, language: Language | None) -> None:
+    def __init__(self, template: Template, key: Key | None, language: Language | None, named: _Names) -> None:
         self.template, self.key, self.language = template, key, language
+        self.statuses = {status: named(f"status_{status}") for status in get_args(Status)}
         self.before, self.after = list(template.fields), list[Field]()  # the score and the points
         if key:
             numbers = {field.task for field in template.fields}
             answers = {f.name for f in key.template.fields if f.replaces} | numbers | key.answer_fields
             self.before = [field for field in template.fields if field.name not in answers]
             self.after = [field for field in template.fields if field.name in answers]
-        marks = [SCORE, *(f"points_{name}" for name in _short_names(key.tasks))] if key else []
+        marks = (
+            [named(SCORE), *(named("points", task=name) for name in _short_names(key.tasks))] if key else []
+        )
         names = ([field.name for field in fields] for fields in (self.before, self.after))
-        self.header = [*COLUMNS, *next(names), *marks, *next(names), *[HARMLESS] * bool(key)]
+        self.header = [
+            *map(named, COLUMNS),
+            *next(names),
+            *marks,
+            *next(names),
+            *[named(HARMLESS)] * bool(key),
+        ]
 
     def row(self, record: Record) -> list[Cell]:
         """The record's cells. Those of a failed page or a copy, which have no values, end after `COLUMNS`."""
@@ -81,7 +104,8 @@ class _Layout:
         doubtful = [name for name, reading in readings.items() if reading.doubtful]
         review = "; ".join(filter(None, (words(record.reason, self.language), ", ".join(doubtful))))
         style: Style = "failed" if record.status == "failed" else "plain"
-        cells = [Cell(content, style) for content in (record.file, record.page, record.status, review)]
+        about = record.file, record.page, self.statuses[record.status], review
+        cells = [Cell(content, style) for content in about]
         if not readings:
             return cells
         cells += [_cell(field, readings[field.name]) for field in self.before]
@@ -149,7 +173,11 @@ def _numbered(header: list[str]) -> list[tuple[str, int]]:
 
 
 def _write_sheets(
-    records: Iterable[Record], layouts: list[_Layout], book: Workbook, language: Language | None
+    records: Iterable[Record],
+    layouts: list[_Layout],
+    book: Workbook,
+    language: Language | None,
+    named: _Names,
 ) -> None:
     def said(code: str, **values: object) -> str:
         return words(Message(f"exam.{code}", **values), language)
@@ -157,7 +185,8 @@ def _write_sheets(
     mixed = len(layouts) > 1
     sheets, tallies = [], {}
     for index, layout in enumerate(layouts):
-        name = Path(layout.template.file).stem if mixed else said("pupils_sheet") if layout.key else "forms"
+        alone = said("pupils_sheet") if layout.key else named("forms")
+        name = Path(layout.template.file).stem if mixed else alone
         sheets.append(book.sheet(name, layout.header))
         if layout.key:
             header = said("tasks_header").split(";")
@@ -166,8 +195,8 @@ def _write_sheets(
             title = said("tasks_sheet") + f" {name}" * mixed
             tallies[index] = Tally(layout.key), book.sheet(title, header)
     # These two are made only if they are needed.
-    failures = cache(lambda: book.sheet(said("others_sheet"), COLUMNS))
-    pages = cache(lambda: book.sheet("pages", ledger.HEADER))
+    failures = cache(lambda: book.sheet(said("others_sheet"), list(map(named, COLUMNS))))
+    pages = cache(lambda: book.sheet(named("pages"), list(map(named, ledger.HEADER))))
     for record in records:
         sheet = failures() if mixed and record.status == "failed" else sheets[record.template]
         sheet.add(layouts[record.template].row(record))

@@ -10,7 +10,9 @@ export function showExports(id, isSettled = () => true) {
   const offer = (format, text, className) =>
     button(
       text,
-      () => isSettled() && download(within(`batch/table.${format}`), `${here.project || "table"}.${format}`),
+      () =>
+        isSettled() &&
+        download(within(`batch/table.${format}?translate=true`), `${here.project || "table"}.${format}`),
       className,
     );
   const forPrograms = here.project ? "" : offer("jsonl", "JSONL");

@@ -8,7 +8,6 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from bukva.errors import InputError
-from bukva.imaging.files import count_pages
 from bukva.results import Reading
 from bukva.runtime.files import FilePath
 from bukva.runtime.parallel import cores
@@ -40,6 +39,12 @@ def _read(reader: "Reader", job: Job) -> Sequence[Reading | InputError]:
     return [result if isinstance(result, InputError) else result[1] for result in results]
 
 
+def _count_pages(file: str) -> int:
+    from bukva.imaging.files import count_pages  # late, so that the workers start before NumPy is loaded
+
+    return count_pages(file)
+
+
 def _jobs(files: Iterable[str]) -> Iterator[Job]:
     waiting: list[str] = []
     total = 0
@@ -47,7 +52,7 @@ def _jobs(files: Iterable[str]) -> Iterator[Job]:
         size, pages = 0, 1
         with suppress(OSError, ValueError, InputError):  # reading it will name the cause
             size = os.stat(file).st_size  # noqa: PTH116
-            pages = count_pages(file) if file.lower().endswith(_DOCUMENTS) else 1
+            pages = _count_pages(file) if file.lower().endswith(_DOCUMENTS) else 1
         if waiting and (pages > 1 or total + size > _JOB_BYTES or len(waiting) == _JOB_FILES):
             yield waiting, slice(None)
             waiting, total = [], 0

@@ -85,9 +85,8 @@ def read(
 ) -> None:
     """Read characters, lines and tables from pictures and PDFs."""
     from bukva.api.many_files import read_files
-    from bukva.cli.page_pictures import PagePictures
     from bukva.cli.readings import print_readings, reported, save_readings
-    from bukva.imaging.files import find_names
+    from bukva.imaging.folders import find_names
     from bukva.runtime.files import check_apart, check_writable
 
     if explain or explain_image:
@@ -99,9 +98,7 @@ def read(
     if output:
         check_apart(output, [*files, model])
         check_writable(output)
-    overlays, explanations = (
-        PagePictures(target, [*files, model]) if target else None for target in (overlay, explain_image)
-    )
+    overlays, explanations = (_pictures(target, [*files, model]) for target in (overlay, explain_image))
 
     def make_reader() -> "Reader":
         from bukva.api.reading import Reader, open_model
@@ -119,6 +116,14 @@ def read(
     else:
         print_readings(results, format, named)
     failures.exit()
+
+
+def _pictures(target: Path | None, inputs: list[str | None]) -> "PagePictures | None":
+    if target is None:
+        return None
+    from bukva.cli.page_pictures import PagePictures
+
+    return PagePictures(target, inputs)
 
 
 def _format_of(output: Path | None, asked: Format | None) -> Format:

@@ -1,10 +1,9 @@
-"""Picture files, PDFs and folders into grey pages."""
+"""Picture files and PDFs into grey pages."""
 
 import io
 import os
-import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,18 +16,19 @@ from PIL import Image, UnidentifiedImageError
 from bukva.arrays import Bytes
 from bukva.errors import InputError, UsageError, cause_of
 from bukva.imaging.decode import MAX_PIXELS, array_to_grey, frame_to_grey, image_to_grey
+from bukva.imaging.folders import SUFFIXES as SUFFIXES
+from bukva.imaging.folders import find_images as find_images
+from bukva.imaging.folders import find_names as find_names
+from bukva.imaging.folders import is_picture_name as is_picture_name
+from bukva.imaging.folders import natural_order as natural_order
 from bukva.imaging.plain_png import plain_png
 from bukva.messages import Message
-from bukva.runtime.files import FilePath, file_identity
+from bukva.runtime.files import FilePath
 from bukva.runtime.memory import keep_freed_memory
 
 Source = FilePath | bytes | Image.Image | NDArray[Any]
 Pages = tuple[int, Callable[[int], Bytes]]
 
-SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in "png jpg jpeg jpe jfif tif tiff bmp gif webp heic heif avif jp2 pbm pgm ppm pnm pdf".split()  # noqa: SIM905
-)
 # Pillow knows other formats too, and runs an outside program for some of them.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "JPEG2000", "AVIF")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
@@ -100,49 +100,6 @@ def opened(source: Source, name: str | None = None) -> Iterator[Pages]:
             stream.close()
 
 
-def is_picture_name(name: str) -> bool:
-    """Whether a file in a folder or archive is meant as a picture; hidden files are not."""
-    return not name.startswith(".") and name[name.rfind(".") :].lower() in SUFFIXES
-
-
-def natural_order(name: str) -> list[str | int]:
-    """A sort key that puts scan2 before scan10."""
-    parts = re.split(r"([0-9]{1,18})", name.lower())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
-
-
-def find_images(paths: Iterable[FilePath]) -> Iterator[Path]:
-    """Each file as given, and the pictures under each folder. A folder with none is yielded itself."""
-    return map(Path, find_names(paths))
-
-
-def find_names(paths: Iterable[FilePath]) -> Iterator[str]:
-    """`find_images` as plain strings, which is several times quicker."""
-    for path in map(Path, paths):
-        found = False
-        if os.path.isdir(path):  # noqa: PTH112
-            # A link to a folder above this one is a loop, not a request to read all that lies there.
-            for name in _walk(path, set(map(file_identity, path.resolve().parents))):
-                found = True
-                yield name
-        if not found:
-            yield str(path)
-
-
-def _walk(top: Path, seen: set[object]) -> Iterator[str]:
-    """The pictures under `top`, through links, in each folder once; and the folders that cannot be listed."""
-    refused: list[OSError] = []
-    for folder, folders, names in os.walk(top, onerror=refused.append, followlinks=True):
-        if (identity := file_identity(folder)) in seen:
-            folders.clear()
-            continue
-        seen.add(identity)
-        folders[:] = sorted((name for name in folders if not name.startswith(".")), key=natural_order)
-        prefix = str(Path(folder, "_"))[:-1]
-        yield from (prefix + name for name in sorted(filter(is_picture_name, names), key=natural_order))
-    yield from (str(Path(error.filename)) for error in refused)
-
-
 def _named(error: Exception, file: str, page: int | None = None) -> InputError:
     """Any decoder's error as one of ours: they raise nearly every type for a damaged file."""
     if isinstance(error, UnidentifiedImageError):
@@ -166,7 +123,7 @@ def _open(source: Source, closing: list[BinaryIO]) -> Pages:
     if isinstance(source, Image.Image):
         return 1, lambda _: image_to_grey(source)
     try:
-        stream = io.BytesIO(source) if isinstance(source, bytes) else open(source, "rb")  # noqa: SIM115, PTH123
+        stream = io.BytesIO(source) if isinstance(source, bytes) else io.FileIO(source)
     except OSError:
         if isinstance(source, bytes) or not Path(source).is_dir():
             raise
@@ -177,9 +134,12 @@ def _open(source: Source, closing: list[BinaryIO]) -> Pages:
     head = stream.read(_HEAD)
     if not head:
         raise ValueError(Message("pictures.empty"))
+    if plain := plain_png(head):
+        return 1, lambda _: np.array(plain) if plain.mode == "L" else image_to_grey(plain)
     if not head.startswith(_PDF_MARK):
+        closing.append(buffered := io.BufferedReader(stream))
         try:
-            return _open_picture(stream, head)
+            return _open_picture(buffered, head)
         except UnidentifiedImageError:
             if _PDF_MARK not in head[:_PDF_HEAD]:  # viewers allow a mail's or a server's header before it
                 raise
@@ -190,8 +150,6 @@ def _open(source: Source, closing: list[BinaryIO]) -> Pages:
 
 
 def _open_picture(stream: BinaryIO, head: bytes) -> Pages:
-    if plain := plain_png(head):
-        return 1, lambda _: np.array(plain) if plain.mode == "L" else image_to_grey(plain)
     if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS:
         import pillow_heif
 

@@ -56,15 +56,26 @@ class Classification:
     def doubtful(self) -> Flags:
         return self.confidences < self.min_confidence
 
+    @cached_property
+    def _ranking(self) -> list[tuple[list[int], list[float], bool]]:
+        """For each glyph: its likeliest labels, their shares, and whether it is doubtful."""
+        left, rows, ranks = self.shares[:, :-1].copy(), np.arange(len(self)), []
+        for _ in range(min(1 + _MOST_ALTERNATIVES, len(self.alphabet))):
+            ranks.append(left.argmax(axis=1))
+            left[rows, ranks[-1]] = -1
+        labels = np.stack(ranks, axis=1)
+        shares = self.shares[rows[:, None], labels]
+        return list(zip(labels.tolist(), shares.tolist(), self.doubtful.tolist(), strict=True))
+
     def character(self, index: int, box: Box) -> Character:
         """One reading with its alternatives; the runner-up is always among them."""
-        shares = self.shares[index, :-1]
-        best, *others = np.argsort(-shares, kind="stable")[: 1 + _MOST_ALTERNATIVES].tolist()
-        kept = [other for other in others if other == others[0] or shares[other] >= _LEAST_ALTERNATIVE]
-        alternatives = tuple(Alternative(self.alphabet[other], float(shares[other])) for other in kept)
-        return Character(
-            self.alphabet[best], float(shares[best]), bool(self.doubtful[index]), box, alternatives
+        labels, shares, doubtful = self._ranking[index]
+        alternatives = tuple(
+            Alternative(self.alphabet[labels[rank]], shares[rank])
+            for rank in range(1, len(labels))
+            if rank == 1 or shares[rank] >= _LEAST_ALTERNATIVE
         )
+        return Character(self.alphabet[labels[0]], shares[0], doubtful, box, alternatives)
 
     def readings(self) -> list[Reading]:
         """The reading of each picture that `Model.classify` was given."""

@@ -118,17 +118,18 @@ class Model:
             raise UsageError(Message("lines.not_pictures", call="classify"))
         pictures = images if isinstance(images, np.ndarray) else list(images)
 
-        def read(start: int) -> tuple[Ints, Floats]:
-            boxes, scores = self._find(pictures[start : start + _CHUNK], labels)
-            return boxes, scores @ matrix  # here, or BLAS would wake threads that then spin beside ours
+        boxes = np.empty((len(pictures), 4), np.int64)
+        pooled = np.empty((len(pictures), len(labels) + 1), np.float32)
 
-        if len(pictures) == 0:
-            boxes, pooled = np.empty((0, 4), int), np.empty((0, len(labels) + 1), np.float32)
-        elif len(pictures) <= _CHUNK:
-            boxes, pooled = read(0)
+        def read(start: int) -> None:
+            some = slice(start, start + _CHUNK)
+            boxes[some], scores = self._find(pictures[some], labels)
+            pooled[some] = scores @ matrix  # here, or BLAS would wake threads that then spin beside ours
+
+        if 0 < len(pictures) <= _CHUNK:
+            read(0)
         else:
-            parts = map_ordered(read, range(0, len(pictures), _CHUNK))
-            boxes, pooled = map(np.concatenate, zip(*parts, strict=True))
+            list(map_ordered(read, range(0, len(pictures), _CHUNK)))
         return Classification(labels, pooled, threshold, boxes)
 
     def score_ink(self, glyphs: Sequence[Bytes], alphabet: Alphabet = None) -> Floats:

@@ -14,6 +14,7 @@ from bukva.imaging.glyphs import Glyphs
 from bukva.imaging.isolate import MAX_SIDE
 from bukva.learn.calibration import soften
 from bukva.learn.committee import Committee
+from bukva.learn.rounded import Rounded
 from bukva.model.pooling import Rivalry, rivalry
 from bukva.model.recipe import Recipe
 from bukva.runtime.compiled import kernel
@@ -49,10 +50,10 @@ class Scorer:
         More are clear if the `alphabet` is known that the scores will be pooled into.
         """
         rivals = rivalry(self.labels, self.others, alphabet)
-        if (glance := self.committee.glance) is None:
+        if self.committee.glance is None:
             return self._study(glyphs, self._evidence(glyphs), rivals)
         first_view = self._views[0].extract(glyphs)
-        scores = soften(glance.forward(first_view, softmax=False)[-1], self.temperature)
+        scores = soften(self._rounded[-1].evidence(first_view), self.temperature)
         if (unsure := _unsure(scores, rivals, _SURE)).size:
             hard = glyphs.take(unsure)
             features = np.hstack([first_view[unsure], *(view.extract(hard) for view in self._views[1:])])
@@ -61,11 +62,11 @@ class Scorer:
 
     def _consult(self, features: Floats, rivals: Rivalry) -> Floats:
         """The committee's evidence; where its first member is very sure, that member's alone."""
-        first, *rest = self.committee.members
-        evidence = first.classifier.forward(features, softmax=False)[-1]
+        first, *rest, _ = self._rounded
+        evidence = first.evidence(features)
         if rest and (unsure := _unsure(soften(evidence, self.temperature), rivals, _VERY_SURE)).size:
             hard = features[unsure]
-            others = sum(member.classifier.forward(hard, softmax=False)[-1] for member in rest)
+            others = sum(member.evidence(hard) for member in rest)
             evidence[unsure] = (evidence[unsure] + others) / (1 + len(rest))
         return evidence
 
@@ -112,6 +113,11 @@ class Scorer:
         sides = rivalry(self.labels, self.others, None).sides
         pooled = scores @ (sides[:, None] == np.arange(len(self.labels))).astype(scores.dtype)
         return np.where(boxes[:, 2] == 0, _BLANK_LIKENESS, pooled.max(axis=1))
+
+    @cached_property
+    def _rounded(self) -> list[Rounded]:
+        """The members, then the glance."""
+        return [Rounded(learner.classifier) for learner in self.committee.learners]
 
     @cached_property
     def _views(self) -> list[Directions]:

@@ -13,7 +13,6 @@ from bukva.imaging.sheet import is_blank
 from bukva.imaging.strip import HEIGHT
 from bukva.recognise.evidence import favour_usual_kind
 from bukva.recognise.recogniser import Recogniser
-from bukva.recognise.tables import read_table
 from bukva.regions.finder import find_regions
 from bukva.regions.lines import upright
 from bukva.regions.lone_glyph import CROP
@@ -151,6 +150,8 @@ class PageReader:
 
     def _with_tables(self, page: Survey, ruled: list[RuledTable], grammar: Grammar) -> Reading:
         """The tables and the lines around them, from top to bottom."""
+        from bukva.recognise.tables import read_table
+
         level, outside = page.level, page.level.ink.copy()
         parts, tables = [], []
         for one in ruled:

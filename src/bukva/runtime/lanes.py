@@ -67,16 +67,21 @@ def spread(_: Any, number: Any) -> Any:
     return _Lanes(number)(number), build
 
 
-@_instruction
-def lane_sum(_: Any, lanes: Any) -> Any:
+def _over_lanes(emit: Callable[[Any, Any, Any], Any]) -> Any:
+    """A function of one vector that combines all its lanes by `emit`."""
+
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         total = arguments[0]
         for distance in (8, 4, 2, 1):
             partners = ir.VectorType(ir.IntType(32), LANES)([lane ^ distance for lane in range(LANES)])
-            total = builder.fadd(total, builder.shuffle_vector(total, total, partners))
+            total = emit(builder, total, builder.shuffle_vector(total, total, partners))
         return builder.extract_element(total, ir.IntType(32)(0))
 
-    return lanes.dtype(lanes), build
+    return _instruction(lambda _, lanes: (lanes.dtype(lanes), build))
+
+
+def _lesser(builder: Any, one: Any, other: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", one, other), one, other)
 
 
 def _operator(function: Callable[..., Any], emit: Callable[[Any, Any, Any], Any]) -> None:
@@ -101,4 +106,6 @@ _operator(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=["contrac
 _operator(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=["contract"]))
 _operator(operator.truediv, lambda builder, a, b: builder.fdiv(a, b))
 larger = _function(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
-smaller = _function(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
+smaller = _function(_lesser)
+lane_least = _over_lanes(_lesser)
+lane_sum = _over_lanes(lambda builder, a, b: builder.fadd(a, b))

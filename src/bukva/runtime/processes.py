@@ -17,6 +17,7 @@ from typing import IO, Any, cast
 from bukva.runtime.parallel import Item, Result, become_worker, serial_blas, use_one_core
 
 AHEAD = 4  # jobs in hand for each worker: enough that one slow job does not idle the others
+_SLOW_COLLECTOR = "import gc; gc.set_threshold(100_000)"  # as in the program itself, and for its reason
 
 Idle = SimpleQueue[Callable[[Any], Any]]
 
@@ -43,7 +44,7 @@ class Processes:
                 return
             idle: Idle = SimpleQueue()
             idle.put(function)
-            packed = pickle.dumps(function)
+            packed = pickle.dumps(function, 5)
             for process in self.others:
                 threading.Thread(target=process.enlist, args=(packed, idle), daemon=True).start()
             threads = ThreadPoolExecutor(1 + 2 * len(self.others), initializer=become_worker)
@@ -85,21 +86,29 @@ class _Process:
     """
 
     def __init__(self, module: str) -> None:
-        command = [sys.executable, "-P", "-c", f"import {module}; from {__name__} import serve; serve()"]
+        command = [
+            sys.executable,
+            "-P",
+            "-c",
+            f"{_SLOW_COLLECTOR}; import {module}, {__name__} as p; p.serve()",
+        ]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         self.process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)
         self._sending, self._receiving = threading.Lock(), threading.Lock()
 
     def enlist(self, packed: bytes, idle: Idle) -> None:
         with suppress(_Gone):
-            self.ask(packed)
+            self._exchange(packed)
             idle.put(self.ask)
             idle.put(self.ask)  # twice, so that its next job is always waiting in the pipe
 
-    def ask(self, message: object) -> Any:
+    def ask(self, job: object) -> Any:
+        return self._exchange(pickle.dumps(job))
+
+    def _exchange(self, packed: bytes) -> Any:
         try:
             with self._sending:
-                _send(message, cast(IO[bytes], self.process.stdin))
+                _send(packed, cast(IO[bytes], self.process.stdin))
                 self._receiving.acquire()  # before the next sender, so answers go to those who asked
             try:
                 return pickle.load(cast(IO[bytes], self.process.stdout))
@@ -114,8 +123,8 @@ class _Process:
             pass
 
 
-def _send(message: object, pipe: IO[bytes]) -> None:
-    pickle.dump(message, pipe)
+def _send(packed: bytes, pipe: IO[bytes]) -> None:
+    pipe.write(packed)
     pipe.flush()
 
 
@@ -125,7 +134,7 @@ def serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing a library prints gets among the answers
     use_one_core()
-    function = pickle.loads(pickle.load(sys.stdin.buffer))
-    _send(None, answers)
+    function = pickle.load(sys.stdin.buffer)
+    _send(pickle.dumps(None), answers)
     while True:
-        _send(function(pickle.load(sys.stdin.buffer)), answers)
+        _send(pickle.dumps(function(pickle.load(sys.stdin.buffer))), answers)

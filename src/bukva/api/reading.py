@@ -16,7 +16,7 @@ from bukva.messages import Message
 from bukva.model.model import Model
 from bukva.results import Character, Reading
 from bukva.runtime.files import FilePath
-from bukva.runtime.parallel import map_ordered
+from bukva.runtime.parallel import map_ordered, serial_blas
 
 if TYPE_CHECKING:
     from bukva.api.cut_outs import CutOuts
@@ -138,9 +138,9 @@ class Reader:
             return self._read_bitmap(page)
         from bukva.recognise.page import PageReader
 
-        return PageReader(self._cut_outs.recogniser, self._cut_outs.read, self.layout, self.alphabet).read(
-            page.grey
-        )
+        reader = PageReader(self._cut_outs.recogniser, self._cut_outs.read, self.layout, self.alphabet)
+        with serial_blas():  # its products are small, and BLAS's threads would spin long after each
+            return reader.read(page.grey)
 
     def _read_bitmap(self, page: Page) -> Reading:
         ink = ~page.grey

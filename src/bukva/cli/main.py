@@ -40,6 +40,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a code page with no Cyrillic
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = _expanded(sys.argv[1:]) if os.name == "nt" else sys.argv[1:]
+    if arguments[:1] == [
+        "read"
+    ]:  # it shares out its own work, and BLAS's threads spin from the moment it loads
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         status = app(arguments, prog_name="bukva", standalone_mode=False)
         sys.stdout.flush()

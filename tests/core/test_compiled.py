@@ -52,3 +52,20 @@ def test_another_process_loads_a_kernel_without_the_compiler(tmp_path):
     )
     runs = [subprocess.check_output([sys.executable, tmp_path / "job.py"], text=True) for _ in range(2)]
     assert runs == ["3.0 True\n", "3.0 False\n"]
+
+
+def test_a_new_kernel_calls_one_that_was_loaded(tmp_path):
+    (tmp_path / "job.py").write_text(
+        "import sys, numpy\n"
+        "from bukva.runtime.compiled import kernel\n"
+        "@kernel\n"
+        "def ones(count):\n"
+        "    return numpy.ones(count)\n"
+        "@kernel\n"
+        "def more(count):\n"
+        "    return len(ones(count + 1))\n"
+        "print(len(ones(3)), len(ones.stats.cache_hits), sys.argv[1:] and more(3))\n"
+    )
+    job = [sys.executable, tmp_path / "job.py"]
+    runs = [subprocess.check_output([*job, *extra], text=True) for extra in ((), ("more",), ("more",))]
+    assert runs == ["3 0 []\n", "3 1 4\n", "3 1 4\n"]

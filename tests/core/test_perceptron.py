@@ -8,6 +8,7 @@ from sklearn.neural_network import MLPClassifier
 
 from bukva import BukvaError, TrainingError
 from bukva.learn import Perceptron
+from bukva.learn.rounded import Rounded
 
 rng = np.random.default_rng(0)
 X, Y = rng.normal(size=(24, 5)), np.arange(24) % 3
@@ -152,3 +153,14 @@ def test_a_wrong_call_is_named(call, cause):
 def test_huge_inputs_are_not_taken_for_infinite():
     network = Perceptron((3,), activation="tanh", epochs=1).fit([[0, 1], [1, 0]], [0, 1])
     assert network.predict([[1e30, -1e30]]).shape == (1,)
+
+
+@pytest.mark.parametrize("hidden", [(64,), (96, 32), (50,)])
+def test_rounded_weights_give_nearly_the_same_evidence_in_any_batch(hidden):
+    samples = np.random.default_rng(0).normal(size=(21, 128)).astype(np.float32)
+    samples[3] = 0  # a blank
+    network = Perceptron(hidden=hidden, activation="relu", loss="cross_entropy", epochs=3)
+    network.fit(samples, np.arange(21) % 7)
+    exact, rounded = network.forward(samples, softmax=False)[-1], pickle.loads(pickle.dumps(Rounded(network)))
+    assert np.abs(rounded.evidence(samples) - exact).max() < 0.03 * np.abs(exact).max()
+    assert np.allclose(rounded.evidence(samples[5:6]), rounded.evidence(samples)[5], atol=1e-5)

@@ -1,7 +1,5 @@
 """The `bukva` program."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -14,6 +12,7 @@ from bukva.cli.common import Commands, say
 from bukva.cli.usage import usage_message
 from bukva.errors import BukvaError, InputError, UsageError, cause_of
 from bukva.messages import Message, words
+from bukva.runtime.memory import collect_seldom
 
 _INTERRUPTED = 130  # the exit status that shells give to Ctrl+C
 
@@ -33,9 +32,7 @@ for command in (read.read, forms.app, serve.serve, train.train, train.evaluate, 
 
 def main() -> None:
     """Exit 0: every input was read. 1: some input failed. 2: the call was wrong."""
-    # Imports make many objects and no garbage; searching them, now and at exit, is a fifth of a short run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would get a code page with no Cyrillic
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

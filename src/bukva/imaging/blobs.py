@@ -1,7 +1,7 @@
 """Connected blobs of ink, and the sizes of writing that they reveal."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -134,5 +134,6 @@ def opened(mask: Bytes, rows: float, columns: float) -> Bytes:
     return grown(np.asarray(cores, np.uint8), rows, columns)
 
 
+@lru_cache(256)
 def _brush(rows: float, columns: float) -> Bytes:
     return np.ones((int(rows) | 1, int(columns) | 1), np.uint8)

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,7 +22,6 @@ from bukva.imaging.folders import find_images as find_images
 from bukva.imaging.folders import find_names as find_names
 from bukva.imaging.folders import is_picture_name as is_picture_name
 from bukva.imaging.folders import natural_order as natural_order
-from bukva.imaging.plain_png import plain_png
 from bukva.messages import Message
 from bukva.runtime.files import FilePath
 from bukva.runtime.memory import keep_freed_memory
@@ -134,8 +134,8 @@ def _open(source: Source, closing: list[BinaryIO]) -> Pages:
     head = stream.read(_HEAD)
     if not head:
         raise ValueError(Message("pictures.empty"))
-    if plain := plain_png(head):
-        return 1, lambda _: np.array(plain) if plain.mode == "L" else image_to_grey(plain)
+    if head.startswith(b"\x89PNG") and len(head) < _HEAD and (plain := _plain_png()(head)) is not None:
+        return 1, lambda _: plain
     if not head.startswith(_PDF_MARK):
         closing.append(buffered := io.BufferedReader(stream))
         try:
@@ -147,6 +147,13 @@ def _open(source: Source, closing: list[BinaryIO]) -> Pages:
 
     pdf = PdfPages(source if isinstance(source, bytes) else Path(source))
     return pdf.count, pdf.load
+
+
+@cache
+def _plain_png() -> Callable[[bytes], Bytes | None]:
+    from bukva.imaging.plain_png import plain_png  # it loads Numba
+
+    return plain_png
 
 
 def _open_picture(stream: BinaryIO, head: bytes) -> Pages:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes
+from bukva.imaging.blobs import quantile
 from bukva.imaging.isolate import FAINTEST_INK
 from bukva.imaging.lighting import DIMMEST_PAPER
 
@@ -82,7 +83,7 @@ def is_light_on_dark(grey: Bytes) -> bool:
     step = max(1, max(grey.shape) // 256)
     sample = np.ascontiguousarray(grey[::step, ::step])
     if np.count_nonzero(sample > 160) > 0.6 * sample.size and np.ptp(sample) > 0:
-        bright = np.count_nonzero(sample > np.median(sample) + 2 * FAINTEST_INK)
+        bright = np.count_nonzero(sample > quantile(sample) + 2 * FAINTEST_INK)
         if bright == 0:
             return False
     residual = sample.astype(np.float32) - cv2.medianBlur(sample, 21)

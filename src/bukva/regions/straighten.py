@@ -80,9 +80,10 @@ def level_page(picture: Bytes) -> LevelPage | None:
     found = np.flatnonzero(ink > 48)
     if not len(found):
         return None
-    ys, xs = np.divmod(found[np.random.default_rng(0).integers(len(found), size=12000)], ink.shape[1])
-    points = np.stack([xs, ys], 1).astype(np.float64)
     left, top, width, height = cv2.boundingRect((ink > PALEST).view(np.uint8))
+    count = 12000 if max(width, height) >= SHORTEST * pen else 500
+    ys, xs = np.divmod(found[np.random.default_rng(0).integers(len(found), size=count)], ink.shape[1])
+    points = np.stack([xs, ys], 1).astype(np.float64)
     to_ink = _straightening(points, pen, max(width, height))
     outline = np.array([[left, top], [left + width, top], [left, top + height], [left + width, top + height]])
     outline = _project(np.linalg.inv(to_ink), outline)

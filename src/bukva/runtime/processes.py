@@ -17,7 +17,7 @@ from typing import IO, Any, cast
 from bukva.runtime.parallel import Item, Result, become_worker, serial_blas, use_one_core
 
 AHEAD = 4  # jobs in hand for each worker: enough that one slow job does not idle the others
-_SLOW_COLLECTOR = "import gc; gc.set_threshold(100_000)"  # as in the program itself, and for its reason
+_START = "from bukva.runtime import memory, processes; memory.collect_seldom(); import {}; processes.serve()"
 
 Idle = SimpleQueue[Callable[[Any], Any]]
 
@@ -90,7 +90,7 @@ class _Process:
             sys.executable,
             "-P",
             "-c",
-            f"{_SLOW_COLLECTOR}; import {module}, {__name__} as p; p.serve()",
+            _START.format(module),
         ]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         self.process = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL, env=environment)

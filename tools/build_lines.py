@@ -16,15 +16,15 @@ from bukva.training.line_network import Schedule, descend
 from tools import line_sources
 
 LAYERS = (
-    Layer(24, 5, 5, across=2, down=2),
+    Layer(32, 5, 5, across=2, down=2),
     Layer(64, 3, 3, across=2, down=2),
     Layer(64, 3, 3),
     Layer(96, 3, 3, down=2),
-    Layer(192),
-    *(Layer(192, 3, dilation=dilation) for dilation in (1, 2, 4, 8, 1)),
+    Layer(224),
+    *(Layer(224, 3, dilation=dilation) for dilation in (1, 2, 4, 8, 1)),
     Layer(len(OUTPUTS)),
 )
-SCHEDULE = Schedule(updates=17_000, ribbons=10, rate=0.0015, weight_decay=0.25)
+SCHEDULE = Schedule(updates=24_000, shares=4, columns=2600, rate=0.0014, weight_decay=0.22)
 REPORTS = 40
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from bukva.alphabet import DIGITS, LETTERS
 from bukva.datasets.dataset import Dataset
 from bukva.datasets.lines.outputs import SIGNS
+from bukva.datasets.lines.pen import scaled
 from bukva.datasets.lines.shapes import Bank, Shapes, borrowed, from_fonts, segments_of, traced
 from bukva.datasets.lines.simulator import Simulator
 from bukva.datasets.lines.texts import Texts
@@ -106,16 +107,16 @@ def simulator(train: Path, keep: Keep = lambda dataset: dataset, real_only: bool
     shapes.add(borrowed(capitals, LATIN_TWINS), 30)
     shapes.add(borrowed(capitals, {letter: letter.upper() for letter in SMALL_CAPITALS}), 16)
     if not real_only:
-        shapes.add(_bank(load_dataset(train / "mnist").take(np.arange(40_000))), 26)
+        shapes.add(_bank(load_dataset(train / "mnist")), 30)
         latin = _latin(train / "latin.zip", slice(None))
         shapes.add(latin, 45)
         shapes.add(borrowed(latin, {own: twin for twin, own in LATIN_TWINS.items()} | {"У": "y"}), 8)
         shapes.add(borrowed(latin, CURSIVE_FROM_LATIN), 30)
-        upturned = {"m": [-shape for shape in latin["m"]]}
+        upturned = {"m": [scaled(shape, -1) for shape in latin["m"]]}
         shapes.add(
             borrowed(latin | upturned, {"ь": "b", "ш": "m"}) | borrowed(digits, {"з": "3", "З": "3"}), 12
         )
-    shapes.add(pen_shapes(500), 44 * made)
+    shapes.add(pen_shapes(800), 44 * made)
     shapes.add(_southern_digits(), 8 * made)
     shapes.add(
         {"1": [segments_of([np.array([[lean, 0], [0, 10]])]) for lean in np.linspace(-0.8, 1.2, 20)]},

@@ -11,15 +11,20 @@ _STEP = 0.25  # between the points of an evenly sampled stroke, in the paths' fr
 _JOINED = 0.2  # how often a small letter keeps the stroke that led into it, and the one that led out
 
 
-def draw_quickly(letter: str, rng: "np.random.Generator") -> Bytes:
-    """The ink of `letter`, with a hand's own proportions and rounded turns."""
+def quick_path(letter: str, rng: "np.random.Generator") -> list[Floats]:
+    """The `pen_path` of `letter`, with a hand's own proportions and rounded turns."""
     lines = pen_path(letter, rng, haste=rng.uniform(0.8, 2.2 if letter.islower() else 1.7))
     if letter.islower():
         above, below = rng.uniform(0.55, 1.25, 2)
         lines = [_with_reach(line, above, below) for line in _with_joins(lines, rng)]
-    lean = np.array([[rng.uniform(0.8, 1.35), 0], [-rng.uniform(-0.1, 0.4), 1]])
     rounding = 0.5 * rng.random() ** 2
-    lines = [_rounded(line, rounding) @ lean for line in lines]
+    return [_rounded(line, rounding) for line in lines]
+
+
+def draw_quickly(letter: str, rng: "np.random.Generator") -> Bytes:
+    """The ink of a leaning `quick_path`."""
+    lean = np.array([[rng.uniform(0.8, 1.35), 0], [-rng.uniform(-0.1, 0.4), 1]])
+    lines = [line @ lean for line in quick_path(letter, rng)]
     scale = _SIZE / np.ptp(np.vstack(lines), axis=0).max()
     # A pen is as wide for a small letter as for a capital, so it often fills the loops.
     pen = rng.uniform(0.035, 0.145) if letter.islower() else rng.uniform(0.025, 0.09)

@@ -18,11 +18,11 @@ from bukva.learn.line_network import LineNetwork
 from bukva.model.lines import LineModel
 from bukva.resources import FONT
 from bukva.training.line_lessons import pen_shapes
-from bukva.training.line_network import RIBBON_COLUMNS, Schedule, descend
+from bukva.training.line_network import Schedule, descend
 
 _REHEARSED = 0.3  # share of the columns shown that are simulated lines
 _SHOWINGS, _FEWEST_UPDATES, _MOST_UPDATES = 25, 40, 600  # of each line; of them all
-_RIBBONS, _RATE = 2, 0.0006
+_SHARES, _COLUMNS, _RATE = 2, 900, 0.0006
 _SIMULATED_WIDTH = 160  # columns of a usual simulated line
 
 
@@ -35,7 +35,7 @@ def rehearsal() -> Simulator:
 
 def updates_for(lines: Sequence[Line]) -> int:
     columns = _SHOWINGS * sum(map(_width, lines)) / (1 - _REHEARSED)
-    return int(np.clip(columns / RIBBON_COLUMNS / _RIBBONS, _FEWEST_UPDATES, _MOST_UPDATES))
+    return int(np.clip(columns / _COLUMNS / _SHARES, _FEWEST_UPDATES, _MOST_UPDATES))
 
 
 def widened(model: LineModel, lines: Sequence[Line]) -> LineModel:
@@ -60,7 +60,7 @@ def adapt_lines(
         return simulated(rng) if rng.random() < odds / (1 + odds) else _varied(rng.choice(lines), rng)
 
     return descend(
-        model.network, model.outputs, source, Schedule(updates, _RIBBONS, _RATE * gently, seed=seed)
+        model.network, model.outputs, source, Schedule(updates, _SHARES, _COLUMNS, _RATE * gently, seed=seed)
     )
 
 

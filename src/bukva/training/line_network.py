@@ -17,7 +17,6 @@ from bukva.messages import Message
 from bukva.runtime.parallel import map_ordered
 from bukva.training.line_lessons import lesson
 
-RIBBON_COLUMNS = 900  # of lines that one thread takes at a time
 _WARMING, _COOLING = (
     0.02,
     0.7,
@@ -27,7 +26,8 @@ _STEEPEST = 2.0  # times its usual length, past which a gradient is shortened
 
 class Schedule(NamedTuple):
     updates: int
-    ribbons: int  # an update; each holds about six short lines
+    shares: int  # of an update; a thread takes one at a time
+    columns: int  # of lines in each share; a short line has 160
     rate: float
     weight_decay: float = 0.0
     seed: int = 0
@@ -41,9 +41,9 @@ def descend(
     The result does not depend on the number of cores.
     """
 
-    def slopes_of(update: int, ribbon: int) -> tuple[float, int, list[Floats]]:
-        rng, lessons, columns = Random(f"{schedule.seed} {update} {ribbon}"), [], 0
-        while columns < RIBBON_COLUMNS:
+    def slopes_of(update: int, share: int) -> tuple[float, int, list[Floats]]:
+        rng, lessons, columns = Random(f"{schedule.seed} {update} {share}"), [], 0
+        while columns < schedule.columns:
             lessons.append(lesson(source(rng), outputs, network.step))
             columns += lessons[-1][0].shape[1]
         strips, targets = zip(*lessons, strict=True)
@@ -52,7 +52,7 @@ def descend(
 
     descent, usual = Descent(network, schedule.weight_decay), math.inf
     for update in range(schedule.updates):
-        parts = map_ordered(partial(slopes_of, update), range(schedule.ribbons))
+        parts = map_ordered(partial(slopes_of, update), range(schedule.shares))
         loss, characters, slopes = next(parts)
         for more_loss, more_characters, more in parts:
             loss, characters = loss + more_loss, characters + more_characters

@@ -1,14 +1,17 @@
 """What lies under simulated writing, and what scanning does to both. Canvases are 0 for paper and 1 for ink."""
 
+import math
 from functools import cache
 from random import Random
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from bukva.arrays import Bytes, Floats
-from bukva.datasets.lines.pen import inscribe
+from bukva.datasets.lines.pen import RADIUS, XS, YS, inscribe, scaled, stroke
 from bukva.imaging.strip import HEIGHT, to_height
+from bukva.runtime.compiled import kernel
 
 _EVEN = np.zeros(4)
 _NOISE_SIZE = 1 << 20
@@ -21,13 +24,10 @@ class Ruler:
         self.rng, self.radius = rng, rng.choice([rng.uniform(0.2, 0.6), rng.uniform(0.3, 1.0)])
         self.period = 0.0 if rng.random() < solid else rng.uniform(1.8, 5.5)
         self.dash = rng.choice([0, rng.uniform(0.1, 0.55)])
-        self._segments = [np.zeros((0, 4))]
+        self._lines: list[tuple[float, ...]] = []
 
     def line(self, x: float, y: float, to_x: float, to_y: float) -> None:
-        start, along = np.array([x, y]), np.array([to_x - x, to_y - y])
-        count = max(1, int(np.hypot(*along) / (self.period or 12)))
-        starts = (np.arange(count) + self.rng.random() * bool(self.period))[:, None] / count * along + start
-        self._segments.append(np.hstack([starts, starts + along / count * (self.dash if self.period else 1)]))
+        self._lines.append((x, y, to_x - x, to_y - y, self.rng.random() * bool(self.period)))
 
     def box(self, left: float, top: float, right: float, bottom: float) -> None:
         for ends in ((left, top, right, top), (left, bottom, right, bottom)):
@@ -36,10 +36,33 @@ class Ruler:
             self.line(x, top, x, bottom)
 
     def draw(self, canvas: Floats, tilt: float) -> None:
-        zoom, segments = len(canvas) / HEIGHT, np.vstack(self._segments)
-        segments[:, 1::2] += tilt * (segments[:, ::2] - canvas.shape[1] / zoom / 2)
+        if not self._lines:
+            return
+        zoom = len(canvas) / HEIGHT
+        dashes = _dashes(
+            np.array(self._lines, float),
+            self.period or 12.0,
+            float(self.dash if self.period else 1),
+            self.radius,
+        )
+        dashes[:, YS] += tilt * (dashes[:, XS] - canvas.shape[1] / zoom / 2)
         worn = np.array([self.rng.random(), self.rng.gauss(0, 0.1), 0.1, self.rng.uniform(0, 6)])
-        inscribe(canvas, segments * zoom, self.radius * zoom, 0.0, worn if self.rng.random() < 0.3 else _EVEN)
+        inscribe(canvas, scaled(dashes, zoom), 0.0, worn if self.rng.random() < 0.3 else _EVEN)
+
+
+@kernel
+def _dashes(lines: Floats, period: float, dash: float, radius: float) -> Floats:
+    """The shape of `lines`, rows of (x, y, across, down, phase), with that share of each `period` inked."""
+    counts = [max(1, int(math.hypot(line[2], line[3]) / period)) for line in lines]
+    shape, row = np.ones((sum(counts), 6), np.float32), 0
+    for k, count in enumerate(counts):
+        for place in range(count):
+            for i in range(4):
+                shape[row, i] = (
+                    lines[k, i % 2] + (place + lines[k, 4] + dash * (i // 2)) / count * lines[k, 2 + i % 2]
+                )
+            shape[row, RADIUS], row = radius, row + 1
+    return shape
 
 
 @cache
@@ -75,7 +98,7 @@ def specks(canvas: Floats, rng: Random) -> None:
     for _ in range(rng.randint(1, 5)):
         x, y = rng.uniform(0, canvas.shape[1]), rng.uniform(0, len(canvas))
         radius = rng.uniform(0.1, 0.4) * len(canvas) / HEIGHT
-        inscribe(canvas, np.array([[x, y, x + rng.gauss(0, 0.4), y + rng.gauss(0, 0.4)]]), radius, 0.0, _EVEN)
+        inscribe(canvas, stroke((x, y), (x + rng.gauss(0, 0.4), y + rng.gauss(0, 0.4)), radius), 0.0, _EVEN)
 
 
 def faxed(darkness: Floats, ink: float, rng: Random) -> Bytes:
@@ -85,8 +108,14 @@ def faxed(darkness: Floats, ink: float, rng: Random) -> Bytes:
     soft = cv2.resize(
         cv2.GaussianBlur(darkness, (0, 0), rng.uniform(0.4, 1.0)), (width, rows), interpolation=cv2.INTER_AREA
     )
-    noise = rng.choice([0.04, 0.04, 0.08, 0.14]) * grain((rows, width), rng)
-    white = (soft + ink * noise < ink * rng.uniform(0.28, 0.6)).view(np.uint8) * np.uint8(255)
+    if rng.random() < 0.25:
+        shadow = 1 - rng.choice([0, rng.uniform(0, 0.25)])
+        white = np.asarray(
+            Image.fromarray((255 * shadow * (1 - soft)).astype(np.uint8)).convert("1").convert("L")
+        )
+    else:
+        noise = rng.choice([0.04, 0.04, 0.08, 0.14]) * grain((rows, width), rng)
+        white = (soft + ink * noise < ink * rng.uniform(0.26, 0.62)).view(np.uint8) * np.uint8(255)
     return to_height(
         np.asarray(
             cv2.GaussianBlur(cv2.resize(white, (width, height)), (0, 0), rng.uniform(0.4, 1.1)), np.uint8
@@ -99,7 +128,7 @@ def photographed(darkness: Floats, ink: float, size: float, rng: Random) -> Byte
     height, width = darkness.shape
     zoom, light = height / HEIGHT, rng.choice([rng.uniform(225, 255), rng.uniform(110, 250)])
     if rng.random() < 0.55:
-        blur = zoom * size * rng.uniform(0.02, 0.065)
+        blur = zoom * size * rng.uniform(0.018, 0.07)
         darkness = np.asarray(cv2.GaussianBlur(darkness, (0, 0), blur * rng.uniform(0.7, 1.3), sigmaY=blur))
     grey = light * (1 - darkness)
     if rng.random() < 0.5:

@@ -1,6 +1,6 @@
 """The shapes that simulated hands write with: pen paths, traced handwriting and traced fonts.
 
-A shape is (n, 4) segments x, y, x, y. Capitals stand from y = 0 down to `BASE`, and small letters from `WAIST`.
+Capitals stand from y = 0 down to `BASE`, and small letters from `WAIST`.
 """
 
 from collections import defaultdict
@@ -10,9 +10,10 @@ from random import Random
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
-from bukva.datasets.lines.pen import moved
+from bukva.datasets.lines.pen import FORCE, XS, YS, moved, polyline, scaled
 from bukva.datasets.lines.tracing import trace
 from bukva.datasets.lines.typefaces import CAPITAL, Typeface
+from bukva.datasets.quick_hand import quick_path
 from bukva.datasets.strokes import pen_path
 
 BASE, WAIST = 10.0, 4.5
@@ -57,27 +58,35 @@ def extent_of(character: str) -> tuple[float, float]:
 
 def fitted(shape: Floats, top: float, bottom: float) -> Floats:
     """`shape` scaled, in proportion, to stand from `top` to `bottom`."""
-    low, high = shape[:, 1::2].min(), shape[:, 1::2].max()
-    scale = (bottom - top) / max(high - low, 0.5 * np.ptp(shape[:, ::2]), 1e-3)
-    placed: Floats = (shape - (0, high, 0, high)) * scale + (0, bottom, 0, bottom)
-    return placed.astype(np.float32)
+    low, high = shape[:, YS].min(), shape[:, YS].max()
+    scale = (bottom - top) / max(high - low, 0.5 * np.ptp(shape[:, XS]), 1e-3)
+    return moved(scaled(shape, scale), 0, bottom - high * scale)
 
 
 def segments_of(lines: Sequence[Floats]) -> Floats:
-    """Polylines as segments short enough to bend."""
+    """Polylines as segments short enough to bend. The pen presses where it lands, and less on its way up."""
     parts = []
     for line in lines:
         along = np.append(0, np.hypot(*np.diff(line, axis=0).T).cumsum())
         even = np.linspace(0, along[-1], 2 + int(along[-1] / 0.5))
-        points = np.column_stack([np.interp(even, along, axis) for axis in line.T])
-        parts.append(np.hstack([points[:-1], points[1:]]))
-    return np.vstack(parts).astype(np.float32)
+        parts.append(
+            part := polyline(np.interp(even, along, line[:, 0]), np.interp(even, along, line[:, 1]), 0.0)
+        )
+        part[2:, FORCE] = 1 - 0.55 * ((part[2:, 1] - part[2:, 3]) / (even[1] + 1e-9) * 1.5).clip(0, 1)
+    return np.vstack(parts)
 
 
 def drawn(characters: Iterable[str], each: int, rng: np.random.Generator) -> Bank:
     """Shapes from the project's pen paths."""
     return {
-        one: [segments_of(pen_path(one, rng, haste=rng.uniform(0.5, 1.5))) for _ in range(each)]
+        one: [
+            segments_of(
+                quick_path(one, rng)
+                if one.isalpha() and k % 2
+                else pen_path(one, rng, haste=rng.uniform(0.5, 1.5))
+            )
+            for k in range(each)
+        ]
         for one in characters
     }
 
@@ -107,5 +116,5 @@ def from_fonts(faces: Iterable[Typeface], characters: str) -> Bank:
         for character in characters:
             if (glyph := face.glyph(character)) and glyph.ink.any() and len(shape := trace(glyph.ink)):
                 scale = (BASE - WAIST) / (waist - 2) if character.islower() else BASE / (CAPITAL - 2)
-                bank[character].append(moved(moved(shape, 0, glyph.top + 1) * scale, 0, BASE))
+                bank[character].append(moved(scaled(moved(shape, 0, glyph.top + 1), scale), 0, BASE))
     return bank

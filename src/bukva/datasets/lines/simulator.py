@@ -18,8 +18,8 @@ from bukva.datasets.lines.typefaces import Typeface
 from bukva.datasets.lines.writing import Hand, Writing, printed
 from bukva.imaging.strip import HEIGHT
 
-_PRINTED = 0.14  # share of the lines
-_BLANK = 0.04
+_PRINTED = 0.13  # share of the lines
+_BLANK = 0.035
 _NOT_IN_CELLS = str.maketrans("", "", "!?;«»*")
 
 
@@ -62,10 +62,14 @@ class Simulator:
         short_number = len(text) < 8 and _is_number(text)
         place = rng.choices(
             [self._in_cells, self._in_box, self._on_line],
-            [26, 52, 22] if short_number else [52, 10, 38] if text.isdigit() else [30, 9, 61],
+            [26, 52, 22]
+            if short_number
+            else [58, 8, 34]
+            if text.isdigit() or text.isalpha()
+            else [22, 9, 69],
         )
         setting = place[0](text, face, rng)
-        fax = rng.random() < 0.12 and setting.size > 16
+        fax = rng.random() < (0.2 if place[0] == self._in_cells else 0.09) and setting.size > 16
         zoom = 2 if fax else 1
         shape, tilt = (HEIGHT * zoom, round(setting.width) * zoom), rng.gauss(0, 1.0) / max(setting.width, 60)
         written, ruled = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
@@ -136,7 +140,7 @@ class Simulator:
     def _in_box(self, text: str, face: Typeface | None, rng: Random) -> _Setting:
         writing, size = (
             self._write(text, face, rng),
-            rng.triangular(10, 32, 15) if _is_number(text) else rng.triangular(15, 30, 22),
+            rng.triangular(9, 32, 14.5) if _is_number(text) else rng.triangular(15, 30, 22),
         )
         length = writing.width * size / BASE
         room = rng.uniform(0, 24) + max(0, rng.uniform(30, 75) - length)
@@ -145,12 +149,21 @@ class Simulator:
             ruler.line(0, y, width, y + rng.gauss(0, 1))
         for x in (rng.uniform(-3, 6), width - rng.uniform(-2, 7)):
             ruler.line(x, 0, x + rng.gauss(0, 0.7), HEIGHT)
-        baseline = (HEIGHT + size) / 2 + rng.triangular(-0.58, 0.58) * (HEIGHT - size)
+        if rng.random() < 0.15:  # the cut is wider than the box
+            ruler.box(
+                rng.uniform(2, 8), rng.uniform(2, 8), width - rng.uniform(2, 8), HEIGHT - rng.uniform(2, 8)
+            )
+        stray = (
+            rng.triangular(-0.58, 0.58)
+            if rng.random() < 0.88
+            else rng.choice([-1, 1]) * rng.uniform(0.35, 0.58)
+        )
+        baseline = (HEIGHT + size) / 2 + stray * (HEIGHT - size)
         tilt = rng.gauss(-0.5, 2.5) / max(length, 35)
         return _Setting(
             writing,
             size,
-            room * rng.triangular(0, 1, 0.35),
+            room * rng.triangular(-0.05, 1.05, 0.35),
             baseline,
             width,
             tilt,

@@ -20,12 +20,13 @@ class Texts:
 
     def any(self, rng: Random) -> str:
         kinds: dict[Callable[[Random], str], float] = {
-            _number: 34,
-            _digits: 7,
-            _date_or_phone: 4,
-            _sum: 4.5,
-            self._russian: 25,
-            self._name: 11,
+            _number: 33,
+            _digits: 9,
+            _date_or_phone: 4.5,
+            _sum: 5,
+            _numbers: 1.5,
+            self._russian: 24,
+            self._name: 15,
             self._address: 7,
             self._english: 7,
             self._email: 1.5,
@@ -117,7 +118,7 @@ def _number(rng: Random) -> str:
     chance = rng.random()
     if chance < 0.33:
         whole = whole[:3] + mark + _random(rng, DIGITS, 1, rng.choice([1, 2, 3]))
-    elif chance < 0.45:
+    elif chance < 0.48:
         whole = (
             whole[:3]
             + rng.choice([mark, mark, " ", ""])
@@ -125,6 +126,10 @@ def _number(rng: Random) -> str:
         )
     sign = rng.choices(["", "-", "+"], [88, 11, 1])[0]
     return sign + whole + rng.choices(["", ".", ".-", "-", "=", "%", ","], [90, 2, 2, 2, 1, 2, 1])[0]
+
+
+def _numbers(rng: Random) -> str:
+    return " ".join(rng.choice(["", "-", "+"]) + _number(rng).lstrip("-+")[:4] for _ in range(2))
 
 
 def _digits(rng: Random) -> str:
@@ -137,14 +142,27 @@ def _date_or_phone(rng: Random) -> str:
         year = str(rng.randint(1930, 2040))[rng.choice([0, 2]) :] + rng.choice(["", "", "", "", "г.", " г"])
         return rng.choice("...../- :").join([day, month, year])
     shape = rng.choice(
-        ["+7 (###) ##", "8(###)##", "###-##-##", "+7###", "## ## ##", "(####) #-#", "#) ###-#"]
+        [
+            "+7 (###) ##",
+            "8(###)##",
+            "###-##-##",
+            "+7###",
+            "## ## ##",
+            "(####) #-#",
+            "#) ###-#",
+            "(# ###) #",
+            ".(###)#",
+        ]
     )
     return "".join(rng.choice(DIGITS) if one == "#" else one for one in shape)
 
 
 def _sum(rng: Random) -> str:
     parts = [
-        _random(rng, DIGITS, 1, 2) + rng.choice(SIGNS + "////++==(())%%" + RAISED_POINT)
+        _random(rng, DIGITS, 1, 2) + rng.choice([*SIGNS, *"/////++==(())%%", RAISED_POINT, "...", "%;", "=?"])
         for _ in range(rng.randint(1, 4))
     ]
-    return rng.choice(["", "", " "]).join(parts) if rng.random() < 0.9 else rng.choice("--+?")
+    last = rng.choice(["", _random(rng, DIGITS, 1, 2)])
+    return (
+        rng.choice(["", "", " "]).join([*parts, last]).strip() if rng.random() < 0.9 else rng.choice("--+?")
+    )

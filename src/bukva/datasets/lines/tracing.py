@@ -4,21 +4,29 @@ import cv2
 import numpy as np
 
 from bukva.arrays import Bytes, Floats
+from bukva.datasets.lines.pen import FORCE, RADIUS
 from bukva.runtime.compiled import kernel
 
 _SIZE = 44  # pixels that a glyph is traced at
+_INKED = 0.36  # of its darkest ink
 
 
 def trace(ink: Bytes) -> Floats:
-    """(n, 4) segments x, y, x, y along the middles of the strokes, in pixels of `ink`."""
+    """A shape along the middles of the strokes, in pixels of `ink`, with their own radius and force."""
     zoom = _SIZE / max(ink.shape)
     sized = cv2.resize(
         np.pad(ink, 2), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC
     )
-    mask = np.pad(sized > 0.42 * sized.max(), 1).view(np.uint8)
+    force = np.pad(sized / np.float32(max(sized.max(), 1)), 1)
+    mask = (force > _INKED).view(np.uint8)
+    radius = cv2.distanceTransform(mask, cv2.DIST_L2, 5)
     _thin(mask)
-    segments: Floats = (_segments(mask) - 0.5) / np.float32(zoom) - 2
-    return segments
+    shape = _segments(mask)
+    xs, ys = np.rint(shape[:, :2].T).astype(int)
+    shape[:, :4] = (shape[:, :4] - 0.5) / np.float32(zoom) - 2
+    shape[:, RADIUS] = np.maximum(radius[ys, xs] - 0.3, 0.5) / zoom
+    shape[:, FORCE] = np.minimum(1.15 * cv2.dilate(force, np.ones((3, 3), np.uint8))[ys, xs], 1)
+    return shape
 
 
 @kernel
@@ -79,7 +87,7 @@ def _segments(mask: Bytes) -> Floats:
                 for axis in range(2):
                     if degrees[own] > 1:
                         points[own, axis] += 0.6 * (old[other, axis] - old[own, axis]) / degrees[own]
-    segments = np.empty((count, 4), np.float32)
+    segments = np.empty((count, 6), np.float32)
     for k in range(count):
         for place in range(4):
             segments[k, place] = points[pairs[k, place // 2], place % 2]

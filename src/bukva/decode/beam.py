@@ -13,6 +13,7 @@ NOTHING, SPACE, FOREIGN = range(
 )  # the first symbols: no character, a gap, and what the grammar has no place for
 SIGN, DIGIT, CYRILLIC, LATIN = range(4)  # kinds of symbol
 _CONSIDERED = 1e-4  # of the best symbol at a step, and of the best prefix
+_NEGLIGIBLE = 5e-5  # of the weight of the string that shape alone would give
 _LETTER, _WORD_END = 1 / 24, 1 / 6.5  # their chances with no knowledge of what came before
 _MIXED = math.log(0.3)  # for a digit beside a letter
 
@@ -48,6 +49,42 @@ def _favour(statistics: Language, history: int, code: int) -> float:
     return statistics.strength * math.log((1 - odd) * math.exp(-cost / STEPS) / usual + odd)
 
 
+@inner
+def _differences(ours: Ints, theirs: Ints) -> int:
+    """At how many places two strings differ; if their lengths do, all between a common head and tail."""
+    if len(ours) == len(theirs):
+        count = 0
+        for k in range(len(ours)):
+            count += ours[k] != theirs[k]
+        return count
+    head, tail, shorter = 0, 0, min(len(ours), len(theirs))
+    while head < shorter and ours[head] == theirs[head]:
+        head += 1
+    while tail < shorter - head and ours[-1 - tail] == theirs[-1 - tail]:
+        tail += 1
+    return max(len(ours) - head - tail, 1)
+
+
+@inner
+def _shares(looks: Ints, lengths: Ints, shapes: Floats, favours: Floats, most: float) -> Floats:
+    """Those of some strings, from logarithms. The statistics give one no more than `most` for each letter by which
+    it differs from the string that shape alone would give."""
+    clearest, shares = 0, np.empty(len(shapes))
+    for k in range(len(shapes)):
+        better = shapes[k] + 1e-3 * favours[k] > shapes[clearest] + 1e-3 * favours[clearest]
+        clearest = k if better else clearest
+    for k in range(len(shapes)):
+        gain = favours[k] - favours[clearest]
+        count = _differences(looks[clearest, : lengths[clearest]], looks[k, : lengths[k]])
+        if count:
+            gain = min(gain, most * count)
+        shares[k] = math.exp(min(shapes[k] - shapes[clearest] + gain, 600))
+    total = shares.sum()
+    for k in range(len(shapes)):
+        shares[k] = shares[k] / total if shares[k] > _NEGLIGIBLE else 0
+    return shares
+
+
 @kernel
 def search(
     scores: Floats,
@@ -61,8 +98,7 @@ def search(
     """Search `scores`, (steps, symbols). See `Symbols.table` and `Grammar.expected`.
 
     Returns the strings' codes and looks, (2, strings, longest); the step of each of their symbols; their scripts;
-    the logarithms of their scores by shape and of their favour with the statistics, (2, strings); and for each
-    step the share of all strings that it left in the search.
+    their shares among those found; and for each step the share of all strings that it left in the search.
     """
     steps, count = scores.shape
     room = width * 12
@@ -169,4 +205,5 @@ def search(
         logs[0, k], logs[1, k] = math.log(masses[k, 0] + masses[k, 1] + 1e-300), masses[k, 2]
         if history:
             logs[1, k] += _favour(latin if symbols[last, 0] == LATIN else cyrillic, history, BREAK)
-    return spelt, places, scripts, logs, kept
+    most = math.log(max(cyrillic.most, latin.most))
+    return spelt, places, scripts, _shares(spelt[1], prefixes[:, 5], logs[0], logs[1], most), kept

@@ -2,7 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,6 @@ from bukva.decode.language import language
 
 # A word that would be a number if О, З and Ч were digits seldom is anything else. No number begins as ООО does.
 _NUMBER_IN_TWINS, _NOT_A_NUMBER = re.compile(r"\b(?=\d*[ОЗЧ])[\dЗЧ][\dОЗЧ]+\b"), 0.03
-_NEGLIGIBLE = math.log(5e-5)  # of the clearest reading's weight
 _LATIN_LINES, _SCRIPT_CHANGES = 0.03, 0.02  # share of the lines; of the gaps between words
 
 
@@ -38,56 +39,71 @@ class Stretch(NamedTuple):
     kept: Floats
 
 
-def weight_of(candidate: Candidate) -> float:
-    return candidate.weight
+class Found(NamedTuple):
+    """What the search of a stretch found in one look, as `beam.search` gives it."""
+
+    codes: list[str]
+    looks: list[str]
+    steps: Ints
+    scripts: Ints
+    shares: list[float]
+    kept: Floats
+
+    @property
+    def best(self) -> int:
+        return self.shares.index(max(self.shares))
+
+    @property
+    def clarity(self) -> float:
+        """The share of all readings that look like the likeliest."""
+        best = self.looks[self.best]
+        alike = (share for look, share in zip(self.looks, self.shares, strict=True) if look == best)
+        return sum(alike) * math.prod(self.kept.tolist())
 
 
-def search_stretch(scores: Floats, start: int, symbols: Symbols, grammar: Grammar, width: int) -> Stretch:
+weight_of = attrgetter("weight")
+
+
+def search_stretch(scores: Floats, symbols: Symbols, grammar: Grammar, width: int) -> Found:
     cyrillic, latin = language(grammar.cyrillic), language(grammar.latin)
-    spelt, steps, scripts, logs, kept = search(
+    spelt, steps, scripts, shares, kept = search(
         scores, symbols.table, cyrillic, latin, grammar.is_code, grammar.expected, width
     )
     codes, looks = spelt.view(f"U{spelt.shape[2]}")[:, :, 0].tolist()
-    shapes, favours = logs.tolist()
-    clearest = int((logs[0] + 1e-3 * logs[1]).argmax())
-    most = math.log(max(cyrillic.most, latin.most))
+    return Found(codes, looks, steps, scripts, shares.tolist(), kept)
+
+
+def gathered(start: int, looks: Sequence[Found], symbols: Symbols, grammar: Grammar) -> Stretch:
+    """The readings of one stretch in several looks at it, each look counting alike. Steps are the first look's."""
     merged: dict[str, Candidate] = {}
-    for k, (code, look, shape, favour) in enumerate(zip(codes, looks, shapes, favours, strict=True)):
-        if (gain := favour - favours[clearest]) > most:
-            gain = min(gain, most * len(disputed(looks[clearest], look)) or gain)
-        if (weight := shape - shapes[clearest] + gain) < _NEGLIGIBLE:
-            continue
-        first, last = 0, len(code.rstrip(" "))
-        for filler in grammar.filler.finditer(code, 0, last) if grammar.filler and "-" in code else ():
-            first, last = (first, filler.start()) if filler.start() else (filler.end(), last)
-        if (code := code[first:last]) not in merged:
-            text = code.translate(symbols.long_names) if symbols.long_names else code
-            merged[code] = Candidate(code, look[first:last], text, steps[k, first:last], int(scripts[k]), 0.0)
-        misread = cyrillic.strength and _NUMBER_IN_TWINS.search(code)
-        merged[code].weight += math.exp(min(weight, 600)) * (_NOT_A_NUMBER if misread else 1)
+    length, kept = len(looks[0].kept), looks[0].kept
+    for number, found in enumerate(looks):
+        steps, surviving = found.steps, math.prod(found.kept.tolist()) + 1e-9
+        if number:
+            steps, own = _brought_to(length, found)
+            kept = kept + (own - kept) / (number + 1)
+        for k, (code, share) in enumerate(zip(found.codes, found.shares, strict=True)):
+            if not share:
+                continue
+            first, last = 0, len(code.rstrip(" "))
+            for filler in grammar.filler.finditer(code, 0, last) if grammar.filler else ():
+                first, last = (first, filler.start()) if filler.start() else (filler.end(), last)
+            if (code := code[first:last]) not in merged:
+                text = code.translate(symbols.long_names) if symbols.long_names else code
+                look = found.looks[k][first:last]
+                merged[code] = Candidate(code, look, text, steps[k, first:last], int(found.scripts[k]), 0.0)
+            misread = grammar.cyrillic and _NUMBER_IN_TWINS.search(code)
+            merged[code].weight += share * surviving * (_NOT_A_NUMBER if misread else 1)
     return Stretch(start, list(merged.values()), kept)
 
 
-def mixed(looks: list[Stretch]) -> Stretch:
-    """The readings of one stretch in several looks at it, each look counting alike."""
-    merged: dict[str, Candidate] = {}
-    for look in looks:
-        total = sum(map(weight_of, look.candidates)) / float(look.kept.prod() + 1e-9)
-        for one in look.candidates:
-            merged.setdefault(one.code, replace(one, weight=0.0)).weight += one.weight / total
-    return Stretch(looks[0].start, list(merged.values()), np.mean([look.kept for look in looks], axis=0))
-
-
-def disputed(ours: str, theirs: str) -> list[int] | range:
-    """The places of `ours` at which `theirs` differs. What it adds is held against the letter before."""
-    if len(ours) == len(theirs):
-        return [k for k, one in enumerate(ours) if one != theirs[k]]
-    head, tail, shorter = 0, 0, min(len(ours), len(theirs))
-    while head < shorter and ours[head] == theirs[head]:
-        head += 1
-    while tail < shorter - head and ours[-1 - tail] == theirs[-1 - tail]:
-        tail += 1
-    return range(head, len(ours) - tail) or range(max(head - 1, 0), min(max(head, 1), len(ours)))
+def _brought_to(length: int, found: Found) -> tuple[Ints, Floats]:
+    """Its steps and what they kept, as if it had `length` of them."""
+    if length == len(found.kept):
+        return found.steps, found.kept
+    places, kept = (2 * np.arange(len(found.kept)) + 1) * length // (2 * len(found.kept)), np.ones(length)
+    np.multiply.at(kept, places, found.kept)
+    return places[found.steps], kept
 
 
 def weigh_scripts(stretches: list[Stretch]) -> None:

@@ -3,17 +3,24 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from bukva.arrays import Floats, Ints
-from bukva.datasets.lines.outputs import CANCELLED
-from bukva.decode.beam import FOREIGN, SPACE
-from bukva.decode.candidates import Candidate, Stretch, mixed, search_stretch, weigh_scripts, weight_of
+from bukva.arrays import Floats
+from bukva.decode.beam import FOREIGN, NOTHING, SPACE
+from bukva.decode.candidates import (
+    Candidate,
+    Found,
+    Stretch,
+    gathered,
+    search_stretch,
+    weigh_scripts,
+    weight_of,
+)
 from bukva.decode.grammar import Grammar, Rules, Symbols
 from bukva.messages import Message
 from bukva.results import Alternative
@@ -22,6 +29,9 @@ CLOSE = 0.03  # of the likeliest reading's probability: a rule may pick a readin
 MOST_RIVALS = 8
 STRUCK = Message("lines.cancelled")
 _BEAM, _WIDE_BEAM = 12, 120  # the second is for a field whose rules no reading of the first one meets
+_FIRM = 10  # rules with more `favour` leave few readings, so those are searched for and none is too unlikely
+_TRIFLE = 0.008  # of the doubt about a reading; a rival with less is not worth the time
+_CANCELLED, _CLEAR_WORD = 2, 0.995
 _SURE_SPACE = 0.9  # the words on either side of one are searched apart
 MOST_CONFIDENCE = 0.9999  # only a person's review is certain
 _BESIDE_SIGN = re.compile(r" (?=[^\w.,])|(?<=\W) (?!\d)|(?<=\D\W) ")
@@ -29,10 +39,11 @@ _LEAST_ALTERNATIVE, _LEAST_DOUBT = 1e-3, 2e-4
 
 
 class Lattice(NamedTuple):
-    """The probability of each output at each step along a line. The first three are "", " " and `CANCELLED`."""
+    """The probability of each output at each step along a line. The first three are "", " " and the cancelled."""
 
     outputs: tuple[str, ...]
     scores: Floats
+    pace: float = 1.0  # columns of the region in a step
 
 
 class Letter(NamedTuple):
@@ -66,14 +77,6 @@ class Decoded:
     _choices: list[_Choice]
     _symbols: Symbols
 
-    def character_steps(self) -> Ints:
-        """Where its letters and digits stand."""
-        own = ((one.stretch.start, one.chosen) for one in self._choices)
-        return np.array(
-            [start + one.steps[k] for start, one in own for k, code in enumerate(one.code) if code.isalnum()],
-            int,
-        )
-
     def letters(self) -> list[Letter]:
         """None is less sure than the whole."""
         letters: list[Letter] = []
@@ -85,44 +88,95 @@ class Decoded:
         return letters
 
 
-def decode(lattice: Lattice, grammar: Grammar, again: Sequence[Lattice] = ()) -> Decoded:
-    """`again` are other looks at the same steps of free text, which have their say on the unclear words."""
-    symbols, rules = grammar.symbols(lattice.outputs), grammar.rules
-    scores = lattice.scores @ symbols.pooling
-    if rules and rules.favour > 1:
-        for width in (_BEAM, _WIDE_BEAM):
-            weigh_scripts([stretch := search_stretch(scores, 0, symbols, grammar, width)])
-            choice, reason = _by_rules(stretch, rules)
-            if not reason or len(stretch.candidates) <= _BEAM // 2:
-                break
-        choices, value, confidence = [choice], choice.value, choice.confidence
-        rivals = [(other, share) for _, other, share in choice.others]
-    else:
-        cuts = np.flatnonzero(
-            scores[:, SPACE] > _SURE_SPACE * scores[:, :FOREIGN].sum(axis=1).clip(1)
-        ).tolist()
-        ends = [
-            (start, stop) for start, stop in pairwise([0, *cuts, len(scores)]) if stop > start + 1 or not cuts
+class Decoder:
+    """Decodes one region from one look at it, or from several."""
+
+    def __init__(self, lattice: Lattice, grammar: Grammar) -> None:
+        self.grammar, self._symbols = grammar, grammar.symbols(lattice.outputs)
+        self._is_steered = bool(grammar.rules and grammar.rules.favour > 1)
+        scores = lattice.scores @ self._symbols.pooling
+        cuts = [] if self._is_steered else _sure_spaces(scores)
+        self._ends = [(a, b) for a, b in pairwise([0, *cuts, len(scores)]) if b > a + 1 or not cuts]
+        self._steps, self._pace, self._struck = len(scores), lattice.pace, 0
+        self._scores: list[list[Floats]] = [[] for _ in self._ends]
+        self._found: list[list[Found]] = [[] for _ in self._ends]
+        self._search(lattice, scores, range(len(self._ends)))
+
+    @property
+    def clarity(self) -> float:
+        """How likely the first look's best reading is, before the rules have their say."""
+        return math.prod(looks[0].clarity for looks in self._found)
+
+    def character_steps(self) -> list[int]:
+        """Where that reading's letters and digits stand."""
+        return [
+            start + step
+            for (start, _), (found, *_) in zip(self._ends, self._found, strict=True)
+            for code, step in zip(found.codes[found.best], found.steps[found.best].tolist(), strict=False)
+            if code.isalnum()
         ]
-        others = [one.scores @ grammar.symbols(one.outputs).pooling for one in again]
+
+    def add(self, lattice: Lattice) -> None:
+        """Another look, which has its say on the unclear words."""
+        unclear = [k for k, looks in enumerate(self._found) if looks[0].clarity < _CLEAR_WORD]
+        # Bare paper at the end of a region is not read, and looks may differ on where it starts.
+        scores = np.zeros(
+            (math.ceil(self._steps * self._pace / lattice.pace - 1e-6), len(self._symbols.table)), np.float32
+        )
+        read = min(len(scores), len(lattice.scores))
+        scores[:read], scores[read:, NOTHING] = lattice.scores[:read] @ self._symbols.pooling, 1
+        self._search(lattice, scores, unclear)
+
+    def _search(self, lattice: Lattice, scores: Floats, stretches: Iterable[int]) -> None:
+        self._struck += 1 if lattice.scores[:, _CANCELLED].max() > 0.5 else -1
+        for k in stretches:
+            start, stop = (end * len(scores) // self._steps for end in self._ends[k])
+            self._scores[k].append(own := scores[start : max(stop, start + 1)])
+            self._found[k].append(search_stretch(own, self._symbols, self.grammar, _BEAM))
+
+    def decoded(self) -> Decoded:
+        rules, stretches = self.grammar.rules, self._stretches(self._found)
+        if rules and self._is_steered:
+            choice, reason = _by_rules(stretches[0], rules)
+            if reason and rules.favour > _FIRM and len(stretches[0].candidates) > _BEAM // 2:
+                wider = [
+                    search_stretch(own, self._symbols, self.grammar, _WIDE_BEAM) for own in self._scores[0]
+                ]
+                choice, reason = _by_rules(self._stretches([wider])[0], rules)
+            choices, value, confidence = [choice], choice.value, choice.confidence
+            rivals = [(other, share) for _, other, share in choice.others]
+        else:
+            choices = [_choose(stretch, max(stretch.candidates, key=weight_of)) for stretch in stretches]
+            value, confidence, rivals = _joined(choices)
+            reason = rules.broken(value) if rules else ""
+        shares: dict[str, float] = defaultdict(float)
+        for other, share in rivals:
+            shares[other] += share
+        likeliest = tuple(sorted(shares.items(), key=less_likely)[:MOST_RIVALS])
+        reason = STRUCK if self._struck > 0 else reason
+        return Decoded(value, min(confidence, MOST_CONFIDENCE), reason, likeliest, choices, self._symbols)
+
+    def _stretches(self, found: list[list[Found]]) -> list[Stretch]:
         stretches = [
-            mixed([search_stretch(own[a:b], a, symbols, grammar, _BEAM) for own in (scores, *others)])
-            if others
-            else search_stretch(scores[a:b], a, symbols, grammar, _BEAM)
-            for a, b in ends
+            gathered(start, looks, self._symbols, self.grammar)
+            for (start, _), looks in zip(self._ends, found, strict=True)
         ]
         weigh_scripts(stretches)
-        choices = [_choose(stretch, max(stretch.candidates, key=weight_of)) for stretch in stretches]
-        value, confidence, rivals = _joined(choices)
-        reason = rules.broken(value) if rules else ""
-    shares: dict[str, float] = defaultdict(float)
-    for other, share in rivals:
-        shares[other] += share
-    likeliest = tuple(sorted(shares.items(), key=less_likely)[:MOST_RIVALS])
-    struck = lattice.scores[:, lattice.outputs.index(CANCELLED)].max() > 0.5
-    return Decoded(
-        value, min(confidence, MOST_CONFIDENCE), STRUCK if struck else reason, likeliest, choices, symbols
-    )
+        rules = self.grammar.rules
+        for _, candidates, _ in () if rules and rules.favour > _FIRM else stretches:
+            weights = list(map(weight_of, candidates))
+            least = _TRIFLE * (sum(weights) - max(weights))
+            candidates[:] = [one for one in candidates if one.weight >= least]
+        return stretches
+
+
+def decode(lattice: Lattice, grammar: Grammar) -> Decoded:
+    return Decoder(lattice, grammar).decoded()
+
+
+def _sure_spaces(scores: Floats) -> list[int]:
+    sure = scores[:, SPACE] > _SURE_SPACE * scores[:, :FOREIGN].sum(axis=1).clip(1)
+    return list(np.flatnonzero(sure).tolist())
 
 
 def less_likely(rival: tuple[str, float]) -> float:

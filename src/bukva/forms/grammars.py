@@ -41,7 +41,7 @@ _ALIASES = {
 }
 # Dashes fill unused cells, as on tax forms; one before a number is its sign.
 _FILLER, _FILLER_AFTER_SIGN = re.compile("^[- ]+|[- ]+$"), re.compile("^(- ?){2,}|[- ]+$")
-_FILLER_OF_NUMBER = re.compile("^-{2,}|,?-+$")
+_FILLER_OF_NUMBER = re.compile("^-{2,}|,?-+$|(?<=[0-9]),$")
 _LONGEST_CODE, _UNEXPECTED = 20, 0.3
 # How much likelier people are to write one given valid value than one given invalid value, and the share of all
 # strings that are valid. Of checked codes 97 in 100 are copied rightly, and 1 string in 10 or 100 is valid.

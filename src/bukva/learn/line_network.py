@@ -13,7 +13,7 @@ from bukva.learn.ctc import Target, ctc_loss
 from bukva.learn.line_passes import PLAN, backwards, forwards, plane_sizes
 from bukva.runtime.products import BYTE, HALF, PANEL, aligned, group_of, into_panels
 
-_RIBBON_STEPS = 192  # steps read at a time: few enough to stay in the cache
+_RIBBON_STEPS = 330  # steps read at a time: few enough to stay in the cache
 
 
 class Layer(NamedTuple):

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import pairwise
 
 from bukva.arrays import Floats
 from bukva.learn.calibration import soften
@@ -26,9 +25,8 @@ class LineModel:
         """The probability of each output at each step of each strip."""
 
         def ribbon(some: slice) -> list[Floats]:
-            return [
-                np.asarray(soften(net, self.temperature))
-                for net in self.network.decision_function(strips[some])
-            ]
+            net, starts = self.network.ribbon_scores(strips[some])
+            scores = soften(net, self.temperature)
+            return [scores[start:stop] for start, stop in pairwise(starts.tolist())]
 
         return [scores for part in map_ordered(ribbon, self.network.ribbons(strips)) for scores in part]

@@ -55,14 +55,14 @@ def with_committee(model: Model, seen: Sequence[Seen], alphabets: Sequence[tuple
         glyphs = isolated([ink for line in lines for ink in line[3]])
         shares, start = model.decide(model.score_ink(glyphs, labels), labels).shares, 0
         for index, (added, sources, weighed), spans, _ in lines:
-            (outputs, scores), own = seen[index].lattice, shares[start : start + len(spans)]
+            (outputs, scores, pace), own = seen[index].lattice, shares[start : start + len(spans)]
             scores = np.pad(scores, ((0, 0), (0, len(added)))) if added else scores
             trust = _IN_LINES if seen[index].region.cells is None else _IN_CELLS
             _weigh(
                 scores, spans, own[:, :-1] @ sources, own[:, -1].copy(), weighed, len(outputs), *trust, alone
             )
             found[index], start = (
-                seen[index]._replace(lattice=Lattice(outputs + added, scores)),
+                seen[index]._replace(lattice=Lattice(outputs + added, scores, pace)),
                 start + len(spans),
             )
     return found

@@ -1,15 +1,15 @@
 """Reads places that hold one value: a row of cells, or a cut-out with one line of writing or several."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import add, sub
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from bukva.arrays import Floats
-from bukva.decode.decoder import MOST_CONFIDENCE, MOST_RIVALS, STRUCK, Decoded, decode, less_likely
+from bukva.decode.decoder import MOST_CONFIDENCE, Decoded, Decoder
 from bukva.decode.grammar import Grammar
 from bukva.imaging.strip import HEIGHT, SLANTS, slant_evidence, strip_of
 from bukva.recognise.recogniser import UNSURE, Recogniser, Written, written
@@ -21,7 +21,7 @@ _LEAST_BAND = 11  # rows of a strip; lower writing is too small for the network
 _ROOMY = 64  # pixels; a lower cut-out has no more to show than its strip does
 _FILL, _PITCH = 0.66, 18  # the share of a strip's height, and its columns, at which a character is read best
 
-Look = tuple[Seen, Decoded]
+Look = tuple[Seen, Decoder]
 
 
 class Place(NamedTuple):
@@ -33,35 +33,29 @@ class Place(NamedTuple):
 
 
 def read_places(recogniser: Recogniser, places: Sequence[Place]) -> list[Written]:
-    def look(views: list[tuple[int, Region, float]]) -> Iterator[tuple[int, Look]]:
-        grammars = [places[index].grammar for index, _, _ in views]
-        seen = recogniser.see([view[1] for view in views], grammars, [view[2] for view in views])
-        for (index, _, _), one, grammar in zip(views, seen, grammars, strict=True):
-            yield index, (one, decode(one.lattice, grammar))
-
-    looks = [[first] for _, first in look([(k, place.region, 1.0) for k, place in enumerate(places)])]
-    lined = [(k, as_one_line(own[0][0].region, own[0][0].strip), 1.0) for k, own in enumerate(looks)]
-    for index, closer in look([(k, region, stretch) for k, region, stretch in lined if region]):
-        looks[index] = [max(closer, looks[index][0], key=_merit)]
-    unclear = [
-        (k, *view)
-        for k, own in enumerate(looks)
-        if own[0][1].confidence < _CLEAR
-        for view in _other_views(*own[0])
-    ]
-    for index, another in look(unclear):
-        looks[index].append(another)
-    found = []
-    for place, own in zip(places, looks, strict=True):
-        choices = (place.min_confidence, recogniser.min_confidence, recogniser.lines.min_confidence)
-        found.append(
-            _flagged(
-                written(
-                    *_agreed(own, recogniser.lines.odds if place.region.cells is None else 1),
-                    next(least for least in choices if least is not None),
-                )
-            )
+    def see(views: list[tuple[int, Region, float]]) -> Iterator[tuple[int, Seen]]:
+        indices, regions, stretches = zip(*views, strict=True) if views else ((), (), ())
+        return zip(
+            indices, recogniser.see(regions, [places[k].grammar for k in indices], stretches), strict=True
         )
+
+    def look(index: int, seen: Seen) -> Look:
+        return seen, Decoder(seen.lattice, places[index].grammar)
+
+    looks = [look(*pair) for pair in see([(k, place.region, 1.0) for k, place in enumerate(places)])]
+    lined = [(k, as_one_line(seen.region, seen.strip)) for k, (seen, _) in enumerate(looks)]
+    for index, closer in see([(k, region, 1.0) for k, region in lined if region]):
+        looks[index] = max(look(index, closer), looks[index], key=_merit)
+    unclear = [
+        (k, *view) for k, own in enumerate(looks) if own[1].clarity < _CLEAR for view in _other_views(*own)
+    ]
+    for index, another in see(unclear):
+        looks[index][1].add(another.lattice)
+    found = []
+    for place, (seen, decoder) in zip(places, looks, strict=True):
+        choices = (place.min_confidence, recogniser.min_confidence, recogniser.lines.min_confidence)
+        decoded = _calibrated(decoder.decoded(), recogniser.lines.odds if place.region.cells is None else 1)
+        found.append(_flagged(written(seen, decoded, next(least for least in choices if least is not None))))
     return found
 
 
@@ -79,19 +73,18 @@ def as_one_line(region: Region, strip: Floats | None = None) -> Region | None:
 
 
 def _merit(look: Look) -> float:
-    return sum(1.5 * one.confidence - 0.5 for one in look[1].letters() if one.text.isalnum())
+    return sum(1.5 * one.confidence - 0.5 for one in look[1].decoded().letters() if one.text.isalnum())
 
 
-def _other_views(seen: Seen, decoded: Decoded) -> list[tuple[Region, float]]:
+def _other_views(seen: Seen, decoder: Decoder) -> list[tuple[Region, float]]:
     """Regions and stretches that show the writing as the network reads it best, now that its size is known."""
-    steps = decoded.character_steps()
-    if seen.region.cells is not None or not len(steps):
+    if seen.region.cells is not None or not (steps := decoder.character_steps()):
         return [(seen.region, 1.2), (seen.region, 0.85)]
-    _, tops, _, heights = seen.boxes(steps).T
-    top, bottom, whole = median(tops.tolist()), median((tops + heights).tolist()), len(seen.region.grey)
+    _, tops, _, heights = zip(*seen.boxes(np.array(steps)).tolist(), strict=True)
+    top, bottom, whole = median(tops), median(map(add, tops, heights)), len(seen.region.grey)
     height = min(max((bottom - top) / _FILL, 0.55 * whole), 1.4 * whole)
     slant = 0.7 * float(SLANTS[slant_evidence(seen.strip[HEIGHT // 6 : -HEIGHT // 6]).argmax()])
-    pitch = median(np.diff(steps).tolist()) * seen.across if len(steps) > 1 else _PITCH
+    pitch = median(map(sub, steps[1:], steps)) * seen.across if len(steps) > 1 else _PITCH
     stretch = min(max(_PITCH / max(pitch, 1), 0.7), 1.4)
     return [
         (seen.region.view((top + bottom - height) / 2, height, slant), 1.0),
@@ -99,21 +92,12 @@ def _other_views(seen: Seen, decoded: Decoded) -> list[tuple[Region, float]]:
     ]
 
 
-def _agreed(looks: list[Look], odds: float) -> Look:
-    """The look whose value they all think likeliest, with the confidence that they have in it together."""
-    shares: dict[str, float] = defaultdict(float)
-    for _, decoded in looks:
-        for value, share in ((decoded.value, decoded.confidence), *decoded.rivals):
-            shares[value] += share / len(looks)
-    seen, best = max(looks, key=lambda look: (shares[look[1].value], look[1].confidence))
-    share = shares.pop(best.value)
-    total = odds * share + 1 - share
-    confidence = min(odds * share / total, MOST_CONFIDENCE)
-    rivals = tuple(
-        (value, own / total) for value, own in sorted(shares.items(), key=less_likely)[:MOST_RIVALS]
-    )
-    struck = 2 * sum(decoded.reason == STRUCK for _, decoded in looks) > len(looks)
-    return seen, replace(best, confidence=confidence, reason=STRUCK if struck else best.reason, rivals=rivals)
+def _calibrated(decoded: Decoded, odds: float) -> Decoded:
+    """`decoded`, with the odds that it is right multiplied in place."""
+    total = odds * decoded.confidence + 1 - decoded.confidence
+    decoded.confidence = min(odds * decoded.confidence / total, MOST_CONFIDENCE)
+    decoded.rivals = tuple((value, share / total) for value, share in decoded.rivals)
+    return decoded
 
 
 def _flagged(found: Written) -> Written:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bukva.alphabet import LATIN, Alphabet, select
 from bukva.datasets.lines.outputs import OWN_SHAPE, RAISED_POINT, SIGNS
-from bukva.decode.decoder import Decoded, decode
+from bukva.decode.decoder import Decoded, Decoder, decode
 from bukva.decode.grammar import Grammar
 from bukva.messages import Message
 from bukva.model.lines import LineModel
@@ -20,7 +20,7 @@ from bukva.regions.region import Region
 from bukva.results import Character
 
 UNSURE = Message("written.unsure")
-_UNCLEAR = 0.03  # the expected share of a line's characters that are wrong
+_CLEAR = 0.96  # the mean chance that a line's characters are right
 _LEGIBLE = 0.8  # mean confidence; in a line with less, even the sure characters may be accidents
 
 
@@ -73,29 +73,30 @@ class Recogniser:
         seen = see(self.lines, regions, stretches or [1.0] * len(regions))
         return with_committee(self.model, seen, [grammar.characters for grammar in grammars])
 
-    def read(self, seen: Seen, grammar: Grammar, again: Sequence[Seen] = ()) -> Written:
+    def read(self, seen: Seen, grammar: Grammar) -> Written:
         """A line whose characters are each sure or doubtful on their own."""
-        least = self.lines.min_character_confidence if self.min_confidence is None else self.min_confidence
-        return written(seen, decode(seen.lattice, grammar, [one.lattice for one in again]), least)
+        return written(seen, decode(seen.lattice, grammar), self._sure_character)
 
     def read_lines(self, regions: Sequence[Region], grammar: Grammar) -> list[tuple[Character, ...]]:
         """The characters of each line of a page. An unclear line is looked at again, smaller and leaning more."""
         seen = self.see(regions, [grammar] * len(regions))
-        lines = [self.read(one, grammar).characters for one in seen]
-        unclear = [
-            k
-            for k, line in enumerate(lines)
-            if sum(1 - one.confidence for one in line) > _UNCLEAR * len(line)
-        ]
+        decoders = [Decoder(one.lattice, grammar) for one in seen]
+        unclear = [k for k, one in enumerate(decoders) if one.clarity < _CLEAR ** len(one.character_steps())]
         views, stretches = [], []
         for region in (regions[k] for k in unclear):
             more = len(region.grey) // 12
             views.append(region.view(-more, len(region.grey) + 2 * more, -0.6 * region.slant))
-            stretches.append(len(views[-1].grey) / len(region.grey))  # so that its steps are the same
+            stretches.append(len(views[-1].grey) / len(region.grey))
         for k, again in zip(unclear, self.see(views, [grammar] * len(views), stretches), strict=True):
-            if again.lattice.scores.shape == seen[k].lattice.scores.shape:
-                lines[k] = self.read(seen[k], grammar, [again]).characters
-        return lines
+            decoders[k].add(again.lattice)
+        return [
+            written(one, decoder.decoded(), self._sure_character).characters
+            for one, decoder in zip(seen, decoders, strict=True)
+        ]
+
+    @property
+    def _sure_character(self) -> float:
+        return self.lines.min_character_confidence if self.min_confidence is None else self.min_confidence
 
 
 def written(seen: Seen, decoded: Decoded, min_confidence: float) -> Written:

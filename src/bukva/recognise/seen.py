@@ -69,7 +69,7 @@ def see(lines: LineModel, regions: Sequence[Region], stretches: Sequence[float])
         begun, blots, lines.score([one[1] for one in begun]), strict=True
     ):
         _part_by_cells(scores, starts, inked_over)
-        seen.append(Seen(region, strip, Lattice(lines.outputs, scores), across, zoom, starts))
+        seen.append(Seen(region, strip, Lattice(lines.outputs, scores, zoom * across), across, zoom, starts))
     return seen
 
 

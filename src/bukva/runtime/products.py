@@ -27,9 +27,8 @@ from bukva.runtime.compiled import kernel, lean_kernel
 
 PANEL = 32
 _FEATURES = set((get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(","))
-_LANES, _ROWS = (
-    (16, 8) if "+avx512f" in _FEATURES else (8, 6)
-)  # a tile of two vectors a row fills the registers
+# A tile has two vectors of sums in each row. With more rows, their addresses would not fit the registers.
+_LANES, _ROWS = (16, 7) if "+avx512f" in _FEATURES else (8, 6)
 _BLOCK = 12 * _ROWS  # rows that stay in the cache while the panels pass
 
 # The shortest numbers that this processor is quicker with: for learning, and for the left factor in reading.

@@ -187,6 +187,23 @@ def test_another_edition_is_doubted_and_the_same_is_not(ticket, tmp_path, damage
     assert sheet.page and not sheet.doubt
 
 
+@pytest.mark.parametrize("damage", [Damage(100, skew=1, blur=0.06, noise=3), PHOTO], ids=["100 dpi", "photo"])
+def test_one_small_digit_for_a_like_one_is_another_edition(make_form, tmp_path, damage):
+    text = TICKET.replace("Доход", "Долг за 2 квартал")
+    form, other = make_form(text), template_of(tmp_path, text.replace("за 2 ", "за 7 "))
+    assert code_of(form.read(written(other, {}), damage).doubt) == "scans.other_print"
+    assert not form.read(written(form.template, {}), damage).doubt
+
+
+def test_a_minus_written_over_a_fields_number_is_no_other_print(make_form):
+    form = make_form(
+        'page = [148, 105]\nfield = [{ name = "a", type = "number", at = [30, 50], cells = 6, repeat = 3, step = [0, 12] }]'
+    )
+    page, (x, y, _, height) = form.filled({}), form.cell("a_2")
+    cv2.line(page, (x - 55, y + height // 2), (x - 12, y + height // 2), 0, 6)
+    assert not form.read(page).doubt
+
+
 def test_a_blank_printed_by_the_first_release_is_no_other_edition():
     fixtures = Path(__file__).parents[1] / "fixtures"
     (page,) = open_pages(fixtures / "form-v1-blank.png")

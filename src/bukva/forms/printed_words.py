@@ -15,9 +15,9 @@ from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.forms.frame import COARSE, whole
 from bukva.forms.straight_page import FINE
 from bukva.forms.template import Field
+from bukva.forms.word_fitting import BESIDE, LOOKS, SHIFT, TERMS, left_over, match, solved
 from bukva.imaging.blobs import grown
 from bukva.imaging.ink import shrink
-from bukva.runtime.compiled import inner, kernel
 
 # Lengths are in coarse pixels.
 LOWEST, TALLEST = 6, 44  # of a line of print that is compared
@@ -26,19 +26,11 @@ SPILL = 20  # by which writing may run out of a field's ends, onto bare paper
 SMALL = 10  # print in a lower piece is too small for a fax
 SMALLEST_BOX = 13  # inside; the holes in letters are narrower
 LONGEST = 64  # of a piece of a line: bent paper moves it as one
-SHIFT = 2  # by which a piece may lie off its place
-GUARD = 3  # rows above and below a line: new ink there is a pen's, which may cross the print too
-BESIDE = 6  # columns beyond a piece's ends in which those rows are watched too
-SLIP = 0.8  # by which a letter may lie off its place in the word, as another program or printer sets it
-PEN = 35  # the least ink of a stroke, blurred
 BLACK = 130  # ink; paler print may be of a colour that scanners and faxes drop
 CHANGED = 0.11  # the least share of a letter's ink, squared, that is left over where it is another
 CHANGED_ON_FAX = 0.14  # where a stroke is one dot wide or two, as it happens
+ALONE = 0.05  # on a grey scan, the least by which one letter leaves more than twice what its neighbours do
 ABOVE_PAGE = 4.0  # and how many times more than most of the page's words leave
-# The word sharp, blurred, and shaken across and down, as standard deviations.
-LOOKS = ((0.7, 0.7), (1.5, 1.5), (3.0, 0.8), (0.8, 3.0))
-_LOOKS = len(LOOKS)
-_TERMS = _LOOKS + 3  # and its slopes across and down, and the paper
 
 
 @dataclass(frozen=True)
@@ -60,19 +52,21 @@ class PrintedWords:
         if not judged.any():
             return np.zeros(len(judged))
         seen = _blurred(ink, *LOOKS[0])
-        shifts, crossed, products = _match(seen, self.looks, self.compared, self.pieces)
+        shifts, crossed, products = match(seen, self.looks, self.compared, self.pieces)
         # Where a pen hides most of a piece, the rest of the page says how it should look.
-        usual = _solved(products[judged].sum(axis=0, keepdims=True), np.zeros(_TERMS))[0]
-        terms = _solved(products, usual)
-        gain, usual_gain = terms[:, :_LOOKS].sum(axis=1), max(usual[:_LOOKS].sum(), 0.1)
-        left_over = _left_over(seen, self.looks, self.compared, self.pieces, shifts, crossed, terms)
-        shares = left_over / np.maximum(gain, 0.5 * usual_gain) ** 2
-        limit = max(
-            CHANGED_ON_FAX if bilevel else CHANGED, ABOVE_PAGE * float(np.quantile(shares[judged], 0.6))
-        )
-        missing = gain < 0.25 * usual_gain
-        changes = np.where(missing, 10.0 * ~self.is_pale, shares / limit)
-        return cast(Floats, changes * judged)
+        usual = solved(products[judged].sum(axis=0, keepdims=True), np.zeros(TERMS))[0]
+        terms = solved(products, usual)
+        gain, usual_gain = terms[:, : len(LOOKS)].sum(axis=1), max(usual[: len(LOOKS)].sum(), 0.1)
+        along = left_over(seen, self.looks, self.compared, self.pieces, shifts, crossed, terms)
+        along = np.sort(along, axis=1) / np.maximum(gain, 0.5 * usual_gain)[:, None] ** 2
+        last, each = np.isfinite(along).sum(axis=1) - 1, np.arange(len(along))
+        worst, middle = along[each, last], along[each, last // 2]
+        noise = ABOVE_PAGE * float(np.quantile(worst[judged], 0.6))
+        changes = worst / max(CHANGED_ON_FAX if bilevel else CHANGED, noise)
+        if not bilevel:  # one digit for another changes little, but its neighbours show how little is usual
+            changes = np.maximum(changes, (worst - 2 * middle) / max(ALONE, noise))
+        is_missing = gain < 0.25 * usual_gain
+        return cast(Floats, np.where(is_missing, 10.0 * ~self.is_pale, changes) * judged)
 
 
 def study_words(ink: Bytes, fields: Sequence[tuple[Field, Floats]], was_filled: bool) -> PrintedWords:
@@ -158,92 +152,3 @@ def _barcodes(inked: Bytes) -> Bytes:
     blocks = (cv2.erode(closed, np.ones((15, 15), np.uint8)) > 127) & (cv2.blur(small, (15, 15)) > 100)
     mask = grown(blocks.view(np.uint8) * np.uint8(255), 37, 37)
     return cast(Bytes, cv2.resize(mask, inked.shape[::-1], interpolation=cv2.INTER_NEAREST))
-
-
-def _solved(products: Floats, usual: Floats) -> Floats:
-    """The weight of each term, from their products with each other and the scan; near `usual` if they say little."""
-    stiffness = np.array([3e3] * (_TERMS - 1) + [10])
-    system = products[:, :, :_TERMS] + np.diag(stiffness)
-    return cast(
-        Floats, np.linalg.solve(system, (products[:, :, _TERMS] + stiffness * usual)[:, :, None])[:, :, 0]
-    )
-
-
-@inner
-def _terms_at(looks: Bytes, y: int, x: int, terms: Floats) -> None:
-    for look in range(_LOOKS):
-        terms[look] = looks[look, y, x]
-    terms[_LOOKS] = np.float64(looks[0, y, x + 1]) - looks[0, y, x - 1]
-    terms[_LOOKS + 1] = np.float64(looks[0, y + 1, x]) - looks[0, y - 1, x]
-    terms[_LOOKS + 2] = 1
-
-
-@kernel
-def _match(seen: Bytes, looks: Bytes, compared: Bytes, pieces: Ints) -> tuple[Ints, Flags, Floats]:
-    """Each piece's shift, its columns that a pen crosses, and the products of the terms in the other columns."""
-    shifts = np.zeros((len(pieces), 2), np.int64)
-    crossed = np.zeros((len(pieces), LONGEST + 10), np.bool_)
-    products, terms = np.zeros((len(pieces), _TERMS, _TERMS + 1)), np.zeros(_TERMS + 1)
-    for piece in range(len(pieces)):
-        left, top, width, height = pieces[piece, 0], pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
-        totals = np.zeros((2 * SHIFT + 1, 2 * SHIFT + 1), np.int64)
-        for y in range(top, top + height):
-            for x in range(left, left + width):
-                ours = np.int64(looks[0, y, x] & compared[y, x])
-                if ours > PEN:
-                    for down in range(2 * SHIFT + 1):
-                        for across in range(2 * SHIFT + 1):
-                            totals[down, across] += ours * seen[y + down - SHIFT, x + across - SHIFT]
-        best = int(totals.argmax())
-        across, down = best % len(totals) - SHIFT, best // len(totals) - SHIFT
-        shifts[piece, 0], shifts[piece, 1] = across, down
-        for y in (top - GUARD, top - GUARD + 1, top + height + GUARD - 2, top + height + GUARD - 1):
-            for x in range(-BESIDE, width + BESIDE):
-                if seen[y + down, left + x + across] > PEN + 2 * np.int32(looks[1, y, left + x]):
-                    crossed[piece, max(x - height - BESIDE, 0) : x + height + BESIDE + 1] = True
-        for y in range(top, top + height):  # a fold, or a stroke along the words
-            least = seen[y + down, left + across : left + across + width].min()
-            if least > PEN / 2 + looks[2, y, left : left + width].min():
-                crossed[piece] = True
-        for y in range(top, top + height):
-            for x in range(left + y % 2, left + width, 2):  # blurred: half will do
-                if compared[y, x] and not crossed[piece, x - left]:
-                    _terms_at(looks, y, x, terms)
-                    terms[_TERMS] = seen[y + down, x + across]
-                    for one in range(_TERMS):
-                        for other in range(_TERMS + 1):
-                            products[piece, one, other] += terms[one] * terms[other]
-    return shifts, crossed, products
-
-
-@kernel
-def _left_over(
-    seen: Bytes, looks: Bytes, compared: Bytes, pieces: Ints, shifts: Ints, crossed: Flags, weights: Floats
-) -> Floats:
-    """For each piece, the most that its terms leave unexplained in a letter's width, over a letter's ink."""
-    shares, terms = np.zeros(len(pieces)), np.zeros(_TERMS)
-    for piece in range(len(pieces)):
-        left, top, width, height = pieces[piece, 0], pieces[piece, 1], pieces[piece, 2], pieces[piece, 3]
-        sums, ink, inked = np.zeros((width + 1, 3)), 1.0, 0  # so far: error², error x slope, slope²
-        for x in range(left, left + width):
-            error = slipped = slopes = column = 0.0
-            for y in range(top, top + height):
-                if compared[y, x]:
-                    _terms_at(looks, y, x, terms)
-                    extra: float = np.float64(seen[y + shifts[piece, 1], x + shifts[piece, 0]])
-                    for term in range(_TERMS):
-                        extra -= weights[piece, term] * terms[term]
-                    extra, slope = min(extra, 0.0) if crossed[piece, x - left] else extra, terms[_LOOKS] / 2
-                    error, slipped, slopes = error + extra**2, slipped + extra * slope, slopes + slope**2
-                    column += terms[0] ** 2
-            for index, value in enumerate((error, slipped, slopes)):
-                sums[x - left + 1, index] = sums[x - left, index] + value
-            ink, inked = ink + column, inked + (column > 2 * PEN**2)
-        letter = min(max(height // 2, 5), width)
-        for x in range(width - letter + 1):
-            first, last = sums[x], sums[x + letter]
-            error, slipped, slopes = last[0] - first[0], abs(last[1] - first[1]), last[2] - first[2] + 1
-            slip = min(slipped / slopes, SLIP * abs(weights[piece, 0]))
-            error -= 2 * slip * slipped - slip**2 * slopes
-            shares[piece] = max(shares[piece], error * max(inked, 1) / (letter * ink))
-    return shares

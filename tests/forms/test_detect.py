@@ -45,8 +45,7 @@ def test_a_blank_gives_every_field_and_no_other(damage, tmp_path):
     template, _ = detect_form(
         saved(blank_of(form), tmp_path / "blank.png", damage), tmp_path / "t.toml", pictures=False
     )
-    # At 80 dpi an underline runs into the last letter of its label.
-    assert_finds(template, form, tolerance=2.5 if damage and damage.dpi == 80 else 1.5)
+    assert_finds(template, form, tolerance=1.5)
     assert " ".join(field.type for field in template.fields) == TYPES
     assert [field.multiple for field in template.fields if field.type == "choice"] == [True, False, False]
     if not damage:

@@ -200,13 +200,25 @@ def _on_walls(boxes: Floats, ink: Bytes) -> Floats:
 
 
 def _whole_line(line: Floats, ink: Bytes) -> Floats:
-    """A solid line from end to end: where writing closes a hole on it, it has passed for a wall."""
-    along = ink[window(np.array([0, line[1] - 0.4, 1000, line[1] + 0.4]))].max(axis=0)
+    """A solid line from its very end to end.
+
+    Where writing closes a hole on it, it has passed for a wall; and the feet of the letters beside it have
+    passed for more dashes of it.
+    """
+    along, above = (
+        ink[window(np.array([0, line[1] + top, 1000, line[1] + top + 0.8]))].max(axis=0, initial=0)
+        for top in (-0.4, -1.7)
+    )
     start, stop = round(line[0] * FINE), round((line[0] + line[2]) * FINE)
-    gaps = np.flatnonzero(np.pad(along, 1) <= np.median(along[start:stop]) / 2) - 1
-    left, right = gaps[gaps < start + FINE].max() + 1, gaps[gaps > stop - FINE].min(initial=len(along))
-    left, right = min(left, start) / FINE, max(right, stop) / FINE
-    return np.array([left, line[1], right - left, 0])
+    inked = along > np.median(along[start:stop]) / 2
+    runs = np.flatnonzero(np.diff(inked, prepend=False, append=False)).reshape(-1, 2)
+    runs = runs[(runs[:, 1] > start + FINE) & (runs[:, 0] < stop - FINE)]
+    left, right, lengths = runs.min(initial=start), runs.max(initial=stop), runs[:, 1] - runs[:, 0]
+    if 2 * lengths.max(initial=0) > stop - start:
+        bare = np.array([(above[first:last] > INKED / 2).mean() < 0.5 for first, last in runs])
+        own = runs[bare | (lengths == lengths.max())]
+        left, right = own.min(), own.max()
+    return np.array([left / FINE, line[1], (right - left) / FINE, 0])
 
 
 def _is_underline(line: Floats, ink: Bytes) -> bool:

@@ -19,6 +19,7 @@ NARROWEST_SHEET = 28
 WIDEST_STROKE = 7  # dark things narrower than this are print or writing
 ON_SIDE = 2.5  # by which a bent sheet's edge may leave a straight line
 STEP = 3  # grey levels: the least difference between paper and desk that shows through a camera's noise
+WRITTEN_RIM = 25  # grey levels: the most that writing and rules darken a side of the picture, on average
 DARK_INK = 90  # of 255: more than wood grain takes away
 
 
@@ -75,10 +76,14 @@ def find_outlines(grey: Bytes) -> list[Outline]:
 
 
 def _is_all_paper(sketch: Bytes, unwritten: Bytes) -> bool:
-    """Whether the picture's rim is clean, and its light has no edge as long as a sheet's."""
-    rim = np.concatenate([(unwritten - sketch.clip(max=unwritten))[side].ravel() for side in _rims(3)])
-    edges = cv2.morphologyEx(unwritten, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > STEP
-    return bool(rim.mean() < STEP and np.count_nonzero(edges) < 2 * SKETCH)
+    """Whether the picture's light has no edge as long as a sheet's, and its rim has no desk or lid on it."""
+    sides = [cv2.subtract(unwritten[side], sketch[side]).mean() for side in _rims(3)]
+    edges = np.count_nonzero(
+        cv2.morphologyEx(unwritten, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > STEP
+    )
+    # A scan may be cropped through its writing; a pattern as pale as that would leave edges in the light.
+    is_cropped = max(sides) < WRITTEN_RIM and edges < SKETCH / 2
+    return bool(is_cropped or (np.mean(sides) < STEP and edges < 2 * SKETCH))
 
 
 def _rims(width: int) -> tuple[tuple[slice, slice], ...]:

@@ -8,6 +8,7 @@ from bukva.forms.straight_page import FINE
 from tools.simulate import pen_marks as pen
 
 PALEST_FILL, PALEST_STROKE = 0.22, 0.36  # darkness of a mark that is meant; an erased one is paler
+SMEARED = 0.4  # of erased marks; the rest are merely pale, which is harder to tell
 
 # What is done to an option: its truth, and how often for a box or a table's cell, a bubble, a word and a signature.
 DEEDS = {
@@ -17,7 +18,7 @@ DEEDS = {
     "underline": (Mark.TICKED, 0, 0, 48, 0),
     "sign": (Mark.TICKED, 0, 0, 0, 70),
     "fill": (Mark.FILLED, 12, 38, 0, 0),
-    "erased": (Mark.STRAY, 5, 7, 5, 4),
+    "erased": (Mark.STRAY, 9, 12, 9, 7),
     "dash": (Mark.STRAY, 6, 4, 0, 11),
     "dot": (Mark.STRAY, 2, 2, 0, 0),
     "slash": (Mark.STRAY, 2, 2, 3, 3),
@@ -80,11 +81,17 @@ class Hand:
                 crossed = _near(np.vstack(strokes), places, 0.42)
                 if deeds[index] == "miss" and self.shape in ("box", "round"):  # it may be either neighbour's
                     crossed |= _near(strokes[0][pen.FOOT, None], places, 1)
-                if not set(deeds[crossed]) <= {"", "miss", "passing"}:
+                # A tick that misses its option and lands squarely in the next is that one's tick to any reader.
+                landed = _near(strokes[0][pen.FOOT, None], places, 0.4) & (deeds[index] == "miss")
+                landed[index] = False
+                if landed.any() or not set(deeds[crossed]) <= {"", "miss", "passing"}:
                     deeds[index] = ""
                     continue
                 spoilt |= crossed
-            self.draw(strokes, darkness)
+            if deeds[index] == "erased" and rng.random() < SMEARED:
+                self._smear(strokes, darkness)
+            else:
+                self.draw(strokes, darkness)
         deeds[spoilt & (deeds == "")] = "passing"
         self._litter(places)
         return deeds
@@ -120,6 +127,15 @@ class Hand:
     def draw(self, strokes: pen.Strokes, darkness: float) -> None:
         points = [np.rint(stroke * 16).astype(np.int32) for stroke in strokes]
         cv2.polylines(self.layer, points, False, int(235 * darkness), self.width, cv2.LINE_AA, 4)
+
+    def _smear(self, strokes: pen.Strokes, darkness: float) -> None:
+        """What a rubber leaves: the strokes here and there, in a smudge."""
+        rng, before, self.layer = self.rng, self.layer, np.zeros_like(self.layer)
+        self.draw(strokes, darkness)
+        patches = cv2.resize(rng.random(np.add(before.shape, 15) // 16, np.float32), before.shape[::-1])
+        smudge = cv2.blur(self.layer, rng.integers(4, 16, 2).tolist()) * np.float32(rng.uniform(0.5, 1.5))
+        left = np.maximum(self.layer * (0.4 + 0.8 * patches), smudge * (0.5 + patches))
+        self.layer = np.maximum(before, left.astype(np.uint8))
 
     def _litter(self, places: np.ndarray) -> None:
         """Dust anywhere, and other writing around the options, whose tails reach into a place to sign."""

@@ -21,7 +21,7 @@ INSIDE = 10  # samples across an option, whatever its size
 OUTSIDE = (0.09, 0.28, 0.53, 0.84)  # shares of the margin at which the samples around it lie, ever sparser
 SIDE = INSIDE + 2 * len(OUTSIDE)
 PALEST = 0.2  # darkness; paler ink is not stretched to full contrast, or the paper's grain would be
-AMOUNTS = 12  # the last features, which are single numbers and not samples
+AMOUNTS = 14  # the last features, which are single numbers and not samples
 _WITHIN = slice(len(OUTSIDE), -len(OUTSIDE))
 _WITH_BORDER = slice(len(OUTSIDE) - 1, 1 - len(OUTSIDE))
 
@@ -37,8 +37,9 @@ def mark_features(
     added, change, printed, directions = planes[:, 0], planes[:, 1], planes[:, 2], planes[:, 3:]
     contrast = np.maximum(peak_around, PALEST)[:, None, None]
     to_sign = np.repeat(signatures, [len(field) for field in cells])
-    amounts = [peak_around, boldest_print, misfit, to_sign]
-    for amount in (peak_within, change[:, _WITHIN, _WITHIN].mean(axis=(1, 2))):
+    amounts = [boldest_print, misfit, to_sign]
+    # A ring or an underline has no ink within its option.
+    for amount in (peak_within, peak_around, change[:, _WITHIN, _WITHIN].mean(axis=(1, 2))):
         # The page's other marks tell an erased one from a pale pencil. Those who mark in pencil sign in ink.
         most = np.where(to_sign, *(amount.max(where=kind, initial=PALEST) for kind in (to_sign, ~to_sign)))
         amounts += [amount, most, amount / most]

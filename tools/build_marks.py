@@ -16,7 +16,7 @@ HIDDEN = (320, 192, 96)
 EPOCHS = 12
 RATE = 0.003
 DROPOUT = 0.25  # share of the features hidden from each sample, against learning samples by heart
-SPOILT = 0.75  # how much rarer spoilt marks are taken to be than in the simulation, where they are a third
+SPOILT = 0.5  # how much rarer spoilt marks are taken to be than in the simulation, where they are a third
 CHUNK = 4096  # samples between two changes of the learning rate
 
 

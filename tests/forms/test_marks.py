@@ -129,10 +129,21 @@ def test_a_photographed_form_is_read_from_end_to_end():
         ("agrees", 0, [*TICK, [(-0.3, 0.4), (1.3, 0.45)], [(-0.3, 0.65), (1.3, 0.7)]]),
         ("q_4", 1, CROSSED_OUT),
         ("q_4", 1, FILL, 215),
+        ("agrees", 0, RING, 205),
         ("smokes", 2, [[(-0.05, 0.5), (1.05, 0.55)]]),
         ("signed", 0, DASH),
     ],
-    ids=["dash", "wave", "inked", "struck tick", "crossed bubble", "erased", "struck word", "dash to sign"],
+    ids=[
+        "dash",
+        "wave",
+        "inked",
+        "struck tick",
+        "crossed bubble",
+        "erased",
+        "erased ring",
+        "struck word",
+        "dash to sign",
+    ],
 )
 def test_a_spoilt_mark_is_doubtful_and_spoils_no_other(spoilt):
     readings = read(marked(("pains", 0, TICK), ("q_1", 0, FILL), spoilt))

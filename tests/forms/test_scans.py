@@ -196,9 +196,10 @@ def test_one_small_digit_for_a_like_one_is_another_edition(make_form, tmp_path, 
 
 
 def test_a_minus_written_over_a_fields_number_is_no_other_print(make_form):
-    form = make_form(
-        'page = [148, 105]\nfield = [{ name = "a", type = "number", at = [30, 50], cells = 6, repeat = 3, step = [0, 12] }]'
-    )
+    form = make_form("""
+        page = [148, 105]
+        field = [{ name = "a", type = "number", at = [30, 50], cells = 6, repeat = 3, step = [0, 12] }]
+    """)
     page, (x, y, _, height) = form.filled({}), form.cell("a_2")
     cv2.line(page, (x - 55, y + height // 2), (x - 12, y + height // 2), 0, 6)
     assert not form.read(page).doubt

@@ -21,7 +21,7 @@ MIN_CONFIDENCE = 0.95  # the default, as for digits
 USUAL_OPTIONS = 4  # of one answer, on the forms that the network learnt from
 DITHER = 1.3  # pixels of blur that turn a fax's dots and stairs back into grey
 RIVAL = 1e-4  # the least chance at which another value is listed
-LIKELY = 0.2  # a spoilt or faint mark this likely to be meant is put forward as the doubtful value
+LIKELY = 0.15  # a spoilt or faint mark this likely to be meant is put forward as the doubtful value
 
 
 class MarkedFields:

@@ -45,13 +45,46 @@ def test_every_type_of_field_is_read_with_one_mark_torn_off(questionnaire, damag
     assert values(questionnaire.read(page, DAMAGES[damage]).fields) == EXPECTED
 
 
-@pytest.mark.parametrize("damage", ["150 dpi, sideways", "photo", "fax"])
-def test_real_handwriting_is_read_or_doubted(questionnaire, shared, damage):
-    hand = real_hand(shared / "test" / "comnist.zip", shared / "test" / "numbers.zip")
-    sheet = questionnaire.read(questionnaire.filled(WRITTEN, hand=hand), DAMAGES[damage])
-    wrong = [name for name, value in values(sheet.fields).items() if value != EXPECTED[name]]
-    assert len(wrong) <= 3 and not sheet.doubt
+@pytest.fixture
+def hand(shared):
+    return real_hand(shared / "test" / "comnist.zip", shared / "test" / "numbers.zip")
+
+
+def assert_read_or_doubted(sheet, expected, most_wrong):
+    wrong = [name for name, value in expected.items() if sheet.fields[name].value != value]
+    assert len(wrong) <= most_wrong and not sheet.doubt
     assert [name for name in wrong if not sheet.fields[name].doubtful] == []
+
+
+@pytest.mark.parametrize("damage", ["150 dpi, sideways", "photo", "fax"])
+def test_real_handwriting_is_read_or_doubted(questionnaire, hand, damage):
+    sheet = questionnaire.read(questionnaire.filled(WRITTEN, hand=hand), DAMAGES[damage])
+    assert_read_or_doubted(sheet, EXPECTED, most_wrong=3)
+
+
+def test_real_handwriting_in_small_dotted_cells(exam, hand):
+    written = {
+        "surname": "ЩУКИНА",
+        "school": "001257",
+        "answer_1": "-0,25",
+        "answer_2": "348",
+        "answer_24": "ЖЮРИ",
+    }
+    assert_read_or_doubted(exam.read(exam.filled(written, hand=hand)), written, most_wrong=1)
+
+
+def test_real_handwriting_on_lines_and_in_open_boxes(make_form, hand):
+    form = make_form("""
+        page = [148, 105]
+        field = [
+            { name = "surname", type = "surname", at = [20, 44], size = [90, 9], shape = "line" },
+            { name = "city", type = "letters", at = [20, 60], size = [60, 10] },
+            { name = "sum", type = "number", at = [90, 60], size = [38, 10] },
+            { name = "code", type = "digits", at = [20, 77], size = [50, 9], shape = "line" },
+        ]
+    """)
+    written = {"surname": "СМИРНОВА", "city": "КАЗАНЬ", "sum": "1250", "code": "904718"}
+    assert_read_or_doubted(form.read(form.filled(written, hand=hand)), written, most_wrong=1)
 
 
 @pytest.mark.parametrize("damage", ["150 dpi, sideways", "photo", "fax"])

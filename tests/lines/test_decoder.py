@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import bukva
 from bukva.datasets.lines.outputs import CANCELLED, OUTPUTS
-from bukva.decode.decoder import Lattice, decode
+from bukva.decode.decoder import Decoder, Lattice, decode
 from bukva.decode.grammar import Grammar
 from bukva.forms.grammars import grammar_of
 from bukva.forms.template import Field
@@ -120,6 +120,7 @@ def test_a_list_steers():
     [
         ("number", "-12.5", "-12,5"),
         ("number", "13·5---", "13,5"),
+        ("number", "96.", "96"),
         ("number", "10 000", "10000"),
         ("digits", "--12--", "12"),
         ("date", "4.3.1988", "1988-03-04"),
@@ -153,3 +154,19 @@ def test_a_doubled_character_stands_where_it_was_written():
 
 def test_twins_that_a_pattern_settles_leave_no_doubt():
     assert field("text", "АК004З17", pattern="[А-Я]{2}[0-9]{6}").confidence > 0.97
+
+
+def test_the_last_outputs_are_not_crowded_out_by_many_faint_ones():
+    vague = [{"1": 0.5, "7": 0.5}] * 4
+    faint = dict.fromkeys("АБВГДЕЖЗИКЛМНОПРСТУФХ", 0.005)
+    assert text([*vague, faint | {"?": 0.9}]).value.endswith("?")
+    assert field("surname", [*[{"И": 0.5, "Н": 0.5}] * 4, faint | {"Я": 0.9}]).value.endswith("Я")
+
+
+def test_looks_of_different_lengths_count_alike():
+    first, second = lattice(["1", {"2": 0.6, "7": 0.4}]), lattice(["1", "", {"2": 0.1, "7": 0.9}])
+    decoder = Decoder(first._replace(pace=7), Grammar(("1", "2", "7")))
+    decoder.add(second._replace(pace=5))
+    decoded = decoder.decoded()
+    assert (decoded.value, decoded.confidence) == ("17", pytest.approx(0.65, abs=0.01))
+    assert [letter.step for letter in decoded.letters()] == [1, 3]

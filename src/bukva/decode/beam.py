@@ -13,6 +13,7 @@ NOTHING, SPACE, FOREIGN = range(
 )  # the first symbols: no character, a gap, and what the grammar has no place for
 SIGN, DIGIT, CYRILLIC, LATIN = range(4)  # kinds of symbol
 _CONSIDERED = 1e-4  # of the best symbol at a step, and of the best prefix
+_FAINT = 2e-5  # of the best of both together
 _NEGLIGIBLE = 5e-5  # of the weight of the string that shape alone would give
 _LETTER, _WORD_END = 1 / 24, 1 / 6.5  # their chances with no knowledge of what came before
 _MIXED = math.log(0.3)  # for a digit beside a letter
@@ -101,14 +102,15 @@ def search(
     their shares among those found; and for each step the share of all strings that it left in the search.
     """
     steps, count = scores.shape
-    room = width * 12
+    room = width * count
     # A prefix: its node (or, if it is new, -1 less its parent), last symbol, the script of its word,
     # its last letters, its hash and its length.
-    prefixes, grown = np.zeros((width, 6), np.int64), np.zeros((room, 6), np.int64)
+    prefixes, grown = np.zeros((width, 6), np.int64), np.empty((room, 6), np.int64)
     # Its score by paths that end in nothing, by those that end in its last symbol, and its favour.
-    masses, grown_masses = np.zeros((width, 3)), np.zeros((room, 3))
+    masses, grown_masses = np.zeros((width, 3)), np.empty((room, 3))
     nodes = np.zeros((steps * width + 1, 3), np.int64)  # parent, symbol, step
     row, kept, totals = np.empty(count), np.ones(steps), np.empty(room)
+    standing = np.ones(width)  # of each prefix: its share of all, or that by shape alone if it is more
     masses[0, 0], prefixes[0, 1], alive, used = 1.0, SPACE, 1, 1
     for step in range(steps):
         allowed, signs, best = 1e-30, 0.0, 0.0
@@ -148,7 +150,7 @@ def search(
                         grown[same, 0] = -1 - prefixes[k, 0]
                     grown_masses[same, 1] += mass
                     continue
-                if made == room or mass < _CONSIDERED**2:
+                if standing[k] * row[symbol] < _FAINT * best:
                     continue
                 favour, before = masses[k, 2], symbols[last, 0]
                 if history and (kind != before or not code):
@@ -182,6 +184,7 @@ def search(
                 k = clearest if totals[clearest] >= 0 else k
             elif totals[k] < _CONSIDERED**1.5 * everything:
                 break
+            standing[alive] = max(totals[k] / everything, (grown_masses[k, 0] + grown_masses[k, 1]) / scale)
             staying, totals[k] = staying + totals[k], -1
             for part in range(6):
                 prefixes[alive, part] = grown[k, part]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bukva.arrays import Floats
-from bukva.decode.beam import FOREIGN, NOTHING, SPACE
+from bukva.arrays import Floats, Ints
+from bukva.decode.beam import NOTHING, SPACE
 from bukva.decode.candidates import (
     Candidate,
     Found,
@@ -24,6 +24,7 @@ from bukva.decode.candidates import (
 from bukva.decode.grammar import Grammar, Rules, Symbols
 from bukva.messages import Message
 from bukva.results import Alternative
+from bukva.runtime.compiled import kernel
 
 CLOSE = 0.03  # of the likeliest reading's probability: a rule may pick a reading this likely, and no less
 MOST_RIVALS = 8
@@ -95,7 +96,7 @@ class Decoder:
         self.grammar, self._symbols = grammar, grammar.symbols(lattice.outputs)
         self._is_steered = bool(grammar.rules and grammar.rules.favour > 1)
         scores = lattice.scores @ self._symbols.pooling
-        cuts = [] if self._is_steered else _sure_spaces(scores)
+        cuts = [] if self._is_steered else _sure_spaces(scores).tolist()
         self._ends = [(a, b) for a, b in pairwise([0, *cuts, len(scores)]) if b > a + 1 or not cuts]
         self._steps, self._pace, self._struck = len(scores), lattice.pace, 0
         self._scores: list[list[Floats]] = [[] for _ in self._ends]
@@ -174,9 +175,19 @@ def decode(lattice: Lattice, grammar: Grammar) -> Decoded:
     return Decoder(lattice, grammar).decoded()
 
 
-def _sure_spaces(scores: Floats) -> list[int]:
-    sure = scores[:, SPACE] > _SURE_SPACE * scores[:, :FOREIGN].sum(axis=1).clip(1)
-    return list(np.flatnonzero(sure).tolist())
+@kernel
+def _sure_spaces(scores: Floats) -> Ints:
+    """A step in each gap between characters that surely holds a space, though no one step of it may be sure."""
+    cuts, count, joined, best = np.empty(len(scores), np.int64), 0, 1.0, 0
+    for step in range(len(scores)):
+        gap = scores[step, NOTHING] + scores[step, SPACE]
+        if gap > 0.5:
+            best = step if joined == 1 or scores[step, SPACE] > scores[best, SPACE] else best
+            joined *= 1 - scores[step, SPACE] / max(gap, 1)
+        if gap <= 0.5 or step == len(scores) - 1:
+            cuts[count] = best
+            count, joined = count + (joined < 1 - _SURE_SPACE), 1.0
+    return cuts[:count]
 
 
 def less_likely(rival: tuple[str, float]) -> float:

@@ -13,6 +13,7 @@ from bukva.runtime.compiled import kernel
 _BORDER = 0.045  # of a cell's height, either side of where its border should be
 _OVER = 0.15  # of a cell's width: how far a character may stray over its border
 _DARKER = 1.3  # times a border's ink; what is darker was written on it
+_LONGEST = 0.62  # of a cut's side: no stroke lies so far along a border
 _TALLEST = 64  # pixels; more show nothing
 
 
@@ -72,12 +73,14 @@ def _in_cell(grey: Bytes, cells: Floats, cell: int) -> Bytes:
     upper, lower = _border_ink(ink, rows[0], reach), _border_ink(ink, rows[1], reach)
     border = _DARKER * (upper if upper > lower / 3 else lower) + 15
     for row in rows:
-        _keep_crossings(ink, row - reach, row + reach + 1, border)
+        _keep_crossings(ink, row - reach, row + reach + 1, border, row == rows[0])
     # A neighbour's border that stands close is cleared together with this cell's.
     before = cells[cell - 1, 1] if cell and left - cells[cell - 1, 1] < high / 4 else left
     after = cells[cell + 1, 0] if cell + 1 < len(cells) and cells[cell + 1, 0] - right < high / 4 else right
     for first, last in ((before, left), (right, after)):
-        _keep_crossings(ink.T, round(first) - start - reach, round(last) - start + reach + 1, border)
+        _keep_crossings(
+            ink.T, round(first) - start - reach, round(last) - start + reach + 1, border, last == left
+        )
     return ink
 
 
@@ -91,12 +94,25 @@ def _border_ink(ink: Bytes, row: int, reach: int) -> float:
 
 
 @kernel
-def _keep_crossings(ink: Bytes, start: int, stop: int, border: float) -> None:
-    """Clear these rows, in place, but for ink darker than a `border`, or that goes on above and below them."""
-    for x in range(ink.shape[1]):
-        above, below = 0, 0
-        for near in range(max(x - 1, 0), min(x + 2, ink.shape[1]) if start > 0 and stop < len(ink) else 0):
-            above, below = max(above, int(ink[start - 1, near])), max(below, int(ink[stop, near]))
-        for y in range(max(start, 0), min(stop, len(ink))):
-            if ink[y, x] < border:
-                ink[y, x] = min(int(ink[y, x]), above, below)
+def _keep_crossings(ink: Bytes, start: int, stop: int, border: float, inside_is_below: bool) -> None:
+    """Clear these rows, in place, but for ink that goes on above and below them, and for strokes that lie along
+    them: darker than a `border`, shorter than it, and joined to the writing inside or darker still."""
+    width, rows = ink.shape[1], ink[max(start, 0) : stop]
+    above, below, darkest = np.zeros((3, width + 1), np.uint8)
+    for x in range(width):
+        for near in range(max(x - 1, 0), min(x + 2, width)):
+            above[x] = max(above[x], ink[start - 1, near] if start > 0 else 0)
+            below[x] = max(below[x], ink[stop, near] if stop < len(ink) else 0)
+        for y in range(len(rows)):
+            darkest[x] = max(darkest[x], rows[y, x])
+    first, inside, joined = 0, below if inside_is_below else above, False
+    for end in range(width + 1):
+        if darkest[end] >= border:
+            joined |= 2 * int(inside[end]) > darkest[end] or darkest[end] > _DARKER * border
+            continue
+        least = border if joined and end - first < _LONGEST * width else 256
+        for x in range(first, min(end + 1, width)):
+            for y in range(len(rows)):
+                if rows[y, x] < least:
+                    rows[y, x] = min(rows[y, x], above[x], below[x])
+        first, joined = end + 1, False

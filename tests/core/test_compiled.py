@@ -41,31 +41,21 @@ def test_an_unwritable_file_only_costs_time(cache, pattern):
     assert not is_cached()
 
 
-def test_another_process_loads_a_kernel_without_the_compiler(tmp_path):
-    (tmp_path / "job.py").write_text(
-        "import sys, numpy\n"
-        "from bukva.runtime.compiled import kernel\n"
-        "@kernel\n"
-        "def ones(count):\n"
-        "    return numpy.ones(count)\n"
-        "print(ones(3).sum(), 'numba.np.arrayobj' in sys.modules)\n"
-    )
-    runs = [subprocess.check_output([sys.executable, tmp_path / "job.py"], text=True) for _ in range(2)]
-    assert runs == ["3.0 True\n", "3.0 False\n"]
+JOB = """
+import sys, numpy
+from bukva.runtime.compiled import kernel
+@kernel
+def ones(count):
+    return numpy.ones(count)
+@kernel
+def more(count):
+    return len(ones(count + 1))
+print(ones(3).sum(), 'numba.np.arrayobj' in sys.modules, sys.argv[1:] and more(3))
+"""
 
 
-def test_a_new_kernel_calls_one_that_was_loaded(tmp_path):
-    (tmp_path / "job.py").write_text(
-        "import sys, numpy\n"
-        "from bukva.runtime.compiled import kernel\n"
-        "@kernel\n"
-        "def ones(count):\n"
-        "    return numpy.ones(count)\n"
-        "@kernel\n"
-        "def more(count):\n"
-        "    return len(ones(count + 1))\n"
-        "print(len(ones(3)), len(ones.stats.cache_hits), sys.argv[1:] and more(3))\n"
-    )
+def test_another_process_loads_a_kernel_without_the_compiler_and_may_compile_its_caller(tmp_path):
+    (tmp_path / "job.py").write_text(JOB)
     job = [sys.executable, tmp_path / "job.py"]
     runs = [subprocess.check_output([*job, *extra], text=True) for extra in ((), ("more",), ("more",))]
-    assert runs == ["3 0 []\n", "3 1 4\n", "3 1 4\n"]
+    assert runs == ["3.0 True []\n", "3.0 False 4\n", "3.0 False 4\n"]

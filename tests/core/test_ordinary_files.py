@@ -11,7 +11,8 @@ from reportlab.pdfgen.canvas import Canvas
 
 from bukva import InputError
 from bukva.datasets.letter_table import BUILTIN, read_letters, write_letters
-from bukva.imaging.files import find_images, load_page, open_pages
+from bukva.imaging.files import load_page, open_pages
+from bukva.imaging.folders import find_images
 from bukva.imaging.plain_png import plain_png
 from bukva.messages import code_of, words
 

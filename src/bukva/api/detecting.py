@@ -41,7 +41,7 @@ def detect_form(
     from bukva.forms.detect.draft import blank_picture, draft_fields, fields_picture
     from bukva.forms.detect.entries import toml_of
     from bukva.forms.template import VERSION, load_template, parse_template
-    from bukva.imaging.files import find_images
+    from bukva.imaging.folders import find_images
 
     output = Path(output)
     if output.suffix.lower() != ".toml":

@@ -17,7 +17,8 @@ from bukva.errors import BukvaError, InputError, UsageError
 from bukva.forms.records import Scan, Sheet
 from bukva.forms.template import MAX_PAGES, Field, Template, parse_field, parse_template
 from bukva.forms.template.loading import MAX_CELLS
-from bukva.imaging.files import Page, count_pages, find_images, is_picture_name, load_page, open_pages
+from bukva.imaging.files import Page, count_pages, load_page, open_pages
+from bukva.imaging.folders import find_images, is_picture_name
 from bukva.messages import Message
 from bukva.model.model import Model
 from bukva.runtime.files import atomic_path, read_text

@@ -19,7 +19,7 @@ from bukva.forms.exam import KeyTable, keys_for, read_key
 from bukva.forms.records import Record
 from bukva.forms.run import Progress, Run
 from bukva.forms.template import Template, load_template
-from bukva.imaging.files import natural_order
+from bukva.imaging.folders import natural_order
 from bukva.messages import Language, Message
 from bukva.runtime import announce
 from bukva.runtime.files import FilePath, check_apart, guarded_path

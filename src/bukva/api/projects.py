@@ -22,7 +22,7 @@ from bukva.forms.batch import Batch, NotFound
 from bukva.forms.exam import KeyTable, read_key
 from bukva.forms.run import Progress
 from bukva.forms.template import VERSION, Template, parse_template
-from bukva.imaging.files import find_images
+from bukva.imaging.folders import find_images
 from bukva.messages import Message, code_of
 from bukva.model.model import Model
 from bukva.runtime.files import FilePath, atomic_path, read_text, unwritable

@@ -6,7 +6,7 @@ from bukva.alphabet import composed
 from bukva.datasets.dataset import OnError
 from bukva.datasets.rows import parse_rows, separator_of
 from bukva.errors import InputError
-from bukva.imaging.files import is_picture_name
+from bukva.imaging.folders import is_picture_name
 from bukva.messages import Message
 
 _LABEL_HEADS = {

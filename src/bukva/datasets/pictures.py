@@ -13,7 +13,8 @@ from bukva.alphabet import composed
 from bukva.datasets.dataset import OnError, Samples
 from bukva.datasets.picture_list import parse_list
 from bukva.errors import InputError, cause_of
-from bukva.imaging.files import Source, find_images, is_picture_name, load_page, natural_order
+from bukva.imaging.files import Source, load_page
+from bukva.imaging.folders import find_images, is_picture_name, natural_order
 from bukva.messages import Message
 from bukva.runtime.files import MAX_TEXT_BYTES, read_text
 

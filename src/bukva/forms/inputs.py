@@ -9,7 +9,8 @@ from contextlib import suppress
 from bukva.errors import InputError
 from bukva.forms.batch.sources import IN_MEMORY, Input, digest_of
 from bukva.forms.workers import look_of
-from bukva.imaging.files import Source, count_pages, find_names, load_page
+from bukva.imaging.files import Source, count_pages, load_page
+from bukva.imaging.folders import find_names
 
 Given = Source | tuple[str, bytes]  # a file's name may come with its bytes
 

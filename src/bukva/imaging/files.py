@@ -17,11 +17,7 @@ from PIL import Image, UnidentifiedImageError
 from bukva.arrays import Bytes
 from bukva.errors import InputError, UsageError, cause_of
 from bukva.imaging.decode import MAX_PIXELS, array_to_grey, frame_to_grey, image_to_grey
-from bukva.imaging.folders import SUFFIXES as SUFFIXES
-from bukva.imaging.folders import find_images as find_images
-from bukva.imaging.folders import find_names as find_names
-from bukva.imaging.folders import is_picture_name as is_picture_name
-from bukva.imaging.folders import natural_order as natural_order
+from bukva.imaging.folders import find_images
 from bukva.messages import Message
 from bukva.runtime.files import FilePath
 from bukva.runtime.memory import keep_freed_memory

@@ -61,24 +61,16 @@ def _unfilter(filtered: Bytes, channels: int, rows: Bytes) -> bool:
                 row[x] = changes[x] + (above[x] if kind and y else 0)
             continue
         for channel in range(channels):
-            left = corner = 0
+            left = corner = np.int64(0)
             for x in range(channel, len(row), channels):
-                up, guess = np.int64(above[np.uint64(x)]) if y else 0, left
+                up, guess = np.int64(above[np.uint64(x)]) if y else np.int64(0), left
                 if kind == 3:
                     guess = (left + up) >> 1
                 elif kind == 4:  # whichever neighbour is nearest to left + up - corner
-                    off_left, off_up, off_corner = (
-                        abs(up - corner),
-                        abs(left - corner),
-                        abs(left + up - 2 * corner),
-                    )
-                    guess = (
-                        left
-                        if off_left <= min(off_up, off_corner)
-                        else up
-                        if off_up <= off_corner
-                        else corner
-                    )
+                    off_left, off_up = abs(up - corner), abs(left - corner)
+                    off_corner = abs(left + up - 2 * corner)
+                    guess = up if off_up <= off_corner else corner
+                    guess = left if (off_left <= off_up) & (off_left <= off_corner) else guess
                 left, corner = (np.int64(changes[np.uint64(x)]) + guess) & 255, up
                 row[np.uint64(x)] = left
     return True

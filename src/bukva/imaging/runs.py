@@ -20,7 +20,7 @@ class Runs:
 
     @classmethod
     def of(cls, ink: Flags | Bytes, above: int = 0) -> "Runs":
-        edges = _edges(np.require(ink, requirements="CW").view(np.uint8), above)
+        edges = _edges(np.require(ink, requirements=("C", "W")).view(np.uint8), above)
         return cls(ink.shape, edges[::2], edges[1::2])
 
     @property
@@ -87,7 +87,7 @@ def _edges(ink: Bytes, above: int) -> Ints:
         row, rest, found = ink[y], ink[y, 1:], np.int32(0)
         for x in range(width - 1):
             found = np.int32(found + ((row[x] > level) != (rest[x] > level)))
-        count += found
+        count += int(found)
     edges, count = np.empty(count + 2 * height + 1, np.int64), 0
     for y in range(height):
         row = ink[y]
@@ -100,5 +100,5 @@ def _edges(ink: Bytes, above: int) -> Ints:
             if bits:  # most are bare paper
                 for byte in range(8):
                     edges[np.uint64(count)] = y * (width + 1) + 8 * word + byte
-                    count += np.int64(bits >> np.uint64(8 * byte)) & 1
+                    count += int(np.int64(bits >> np.uint64(8 * byte))) & 1
     return edges[:count]

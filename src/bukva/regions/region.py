@@ -27,8 +27,9 @@ class Region:
 
     @classmethod
     def whole(cls, grey: Bytes, left: float = 0, top: float = 0) -> "Region":
-        ones = np.ones(grey.shape[1])
-        return cls(grey, left + np.arange(grey.shape[1], dtype=float), top * ones, ones)
+        places = np.empty((3, grey.shape[1]))
+        places[0], places[1], places[2] = np.arange(left, left + grey.shape[1] - 0.5), top, 1
+        return cls(grey, places[0], places[1], places[2])
 
     @classmethod
     def along(cls, page: Bytes, xs: Floats, tops: Floats, height: float) -> "Region":
@@ -90,12 +91,23 @@ class Region:
 
     def on_page(self, boxes: Floats) -> Floats:
         """(n, 4) boxes of `grey` as boxes of the page: x, y, width, height."""
-        x, y, width, height = boxes.T
-        lean = abs(self.slant) * height / 2  # few characters fill the corners of their boxes
-        x, width = x + self.slant * (len(self.grey) / 2 - y - height / 2) - lean / 2, width + lean
-        middles = (x + width / 2).astype(int).clip(0, len(self.xs) - 1)
-        scales, lefts = self.scales[middles], self.xs[middles] + (x - middles) * self.pitch
-        return np.column_stack([lefts, self.tops[middles] + y * scales, width * self.pitch, height * scales])
+        xs, tops = np.ascontiguousarray(self.xs, float), np.ascontiguousarray(self.tops, float)
+        return _on_page(boxes, xs, tops, self.scales, float(self.slant), len(self.grey), self.pitch)
+
+
+@kernel
+def _on_page(
+    boxes: Floats, xs: Floats, tops: Floats, scales: Floats, slant: float, rows: int, pitch: int
+) -> Floats:
+    placed = np.empty((len(boxes), 4))
+    for k in range(len(boxes)):
+        y, height = boxes[k, 1], boxes[k, 3]
+        lean = abs(slant) * height / 2  # few characters fill the corners of their boxes
+        x, width = boxes[k, 0] + slant * (rows / 2 - y - height / 2) - lean / 2, boxes[k, 2] + lean
+        middle = min(max(int(x + width / 2), 0), len(xs) - 1)
+        placed[k, 0], placed[k, 1] = xs[middle] + (x - middle) * pitch, tops[middle] + y * scales[middle]
+        placed[k, 2], placed[k, 3] = width * pitch, height * scales[middle]
+    return placed
 
 
 @kernel

@@ -78,7 +78,7 @@ class Walls:
         reach = 3 + size[..., ::-1] / 150  # paper bends
         low, high = (boxes[:, None, :2] + size * _THIRDS[:, end] for end in (0, 1))
         across = (_THIRDS[:, 0] == _THIRDS[:, 1]) * reach
-        walled = (means(self.ink, low - across, high + across) > 1).all(axis=1)
+        walled = means(self.ink, low - across, high + across).min(axis=1) > 1
         small = walled & (boxes[:, 2:].max(axis=1) <= 4 * SHORTEST)
         corners = boxes[small, :2]
         walled[small] = means(self.sharp, corners - 1, corners + boxes[small, 2:] + 1) < LETTER

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from fastapi.responses import HTMLResponse
 
 from bukva.forms.batch import Batch
-from bukva.imaging.files import SUFFIXES
+from bukva.imaging.folders import SUFFIXES
 from bukva.web import (
     characters,
     downloads,

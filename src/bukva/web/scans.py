@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from bukva.api.projects import Project, safe_name
 from bukva.errors import InputError
-from bukva.imaging.files import is_picture_name
+from bukva.imaging.folders import is_picture_name
 from bukva.messages import Message
 from bukva.web.background import Readings
 

@@ -33,7 +33,7 @@ def corners_of(width: float, height: float) -> Floats:
 
 
 def mapped(points: Floats, matrix: Floats) -> Floats:
-    return cast(Floats, cv2.perspectiveTransform(points[None], matrix)[0])
+    return cast(Floats, cv2.perspectiveTransform(points.reshape(1, -1, 2), matrix).reshape(points.shape))
 
 
 def form_ink(grey: Bytes, scale: int, grain: int = 0) -> Bytes:

@@ -46,9 +46,7 @@ class Scanned:
     def warped(self, matrix: Floats, size: tuple[int, int]) -> Bytes:
         """A grey picture of `size`, whose pixels `matrix` puts in the scan."""
         source, onto = self._source(matrix, size)
-        return warped(
-            source, cv2.perspectiveTransform(np.dstack(np.meshgrid(*map(knots_along, size))), onto), size
-        )
+        return warped(source, mapped(np.dstack(np.meshgrid(*map(knots_along, size))), onto), size)
 
     def ink(self, matrix: Floats, size: tuple[int, int]) -> Bytes:
         """The ink of `warped`, which has about `COARSE` pixels a mm."""
@@ -64,7 +62,7 @@ class Scanned:
             knots_along(side) * to_coarse[axis, axis] + to_coarse[axis, 2]
             for axis, side in enumerate((width, height))
         )
-        knots = cv2.perspectiveTransform(placement.bent(columns, rows), onto @ np.linalg.inv(to_coarse))
+        knots = mapped(placement.bent(columns, rows), onto @ np.linalg.inv(to_coarse))
         return warped(source, knots, (width, height))
 
     def shows(self, matrix: Floats, points: Floats) -> Flags:

@@ -83,7 +83,7 @@ def left_over(
                 column += terms[0, at] * terms[0, at]
             for index, value in enumerate((error, slipped, slopes)):
                 sums[x + 1, index] = sums[x, index] + value
-            ink, inked = ink + column, inked + (column > 2 * PEN**2)
+            ink, inked = ink + float(column), inked + (1 if column > 2 * PEN**2 else 0)
         letter = min(max(height // 2, 5), width)
         for x in range(width - letter + 1):
             end = x + letter

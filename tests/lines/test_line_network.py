@@ -1,3 +1,8 @@
+import json
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -102,3 +107,41 @@ def test_outputs_that_a_label_does_not_tell_apart_share_its_gradient():
         nudge[place] = 1e-6
         change = (loss_and_slopes(net + nudge)[0] - loss_and_slopes(net - nudge)[0]) / 2e-6
         assert change == pytest.approx(slopes[place], abs=1e-6)
+
+
+def test_short_numbers_give_nearly_the_exact_scores_and_gradients():
+    rng = np.random.default_rng(0)
+    quick = LineNetwork(
+        12, [Layer(8, 5, 5, 2, 2), Layer(40, 3, 3, 2, 2), Layer(40, 3, 3), Layer(70), Layer(5)]
+    )
+    exact = LineNetwork(12, quick.layers, exact=True).load(quick.initialise().weights_)
+    lines = [
+        rng.normal(0, scale, (12, width)).astype(np.float32) for scale, width in ((9, 37), (0.1, 2), (1, 900))
+    ]
+    targets = [Target(np.array([1]))] * len(lines)
+    for line, ours, theirs in zip(
+        lines, quick.decision_function(lines), exact.decision_function(lines), strict=True
+    ):
+        changes = theirs - exact.weights_[-1][-1]
+        assert np.linalg.norm(ours - theirs) < 0.04 * np.linalg.norm(changes)
+        np.testing.assert_array_equal(quick.decision_function([line])[0], ours)
+    for ours, theirs in zip(
+        quick.gradients(lines, targets)[1], exact.gradients(lines, targets)[1], strict=True
+    ):
+        assert np.linalg.norm(ours - theirs) < 0.1 * np.linalg.norm(theirs)
+
+
+def test_a_processor_with_narrow_vectors_and_no_short_products_scores_alike(tmp_path):
+    program = (
+        "import numpy as np; from bukva.learn.line_network import *;"
+        f"network = LineNetwork(12, {LAYERS}, exact=True).initialise();"
+        "print(network.decision_function([np.eye(12, 70, dtype=np.float32)])[0].tolist())"
+    )
+    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
+    run = subprocess.run(
+        [sys.executable, "-c", program], env=os.environ | plain, capture_output=True, check=True
+    )
+    ours = (
+        LineNetwork(12, LAYERS, exact=True).initialise().decision_function([np.eye(12, 70, dtype=np.float32)])
+    )
+    np.testing.assert_allclose(json.loads(run.stdout), ours[0], atol=1e-4)

@@ -13,6 +13,7 @@ from bukva.arrays import Floats, Ints
 from bukva.decode.beam import CYRILLIC, LATIN, search
 from bukva.decode.grammar import Grammar, Symbols
 from bukva.decode.language import language
+from bukva.runtime.compiled import kernel
 
 # A word that would be a number if О, З and Ч were digits seldom is anything else. No number begins as ООО does.
 _NUMBER_IN_TWINS, _NOT_A_NUMBER = re.compile(r"\b(?=\d*[ОЗЧ])[\dЗЧ][\dОЗЧ]+\b"), 0.03
@@ -37,6 +38,7 @@ class Stretch(NamedTuple):
     start: int
     candidates: list[Candidate]
     kept: Floats
+    trifles: float = 0.0  # the weight of readings that are too unlikely to list
 
 
 class Found(NamedTuple):
@@ -76,18 +78,18 @@ def search_stretch(scores: Floats, symbols: Symbols, grammar: Grammar, width: in
 def gathered(start: int, looks: Sequence[Found], symbols: Symbols, grammar: Grammar) -> Stretch:
     """The readings of one stretch in several looks at it, each look counting alike. Steps are the first look's."""
     merged: dict[str, Candidate] = {}
-    length, kept = len(looks[0].kept), looks[0].kept
+    kept = looks[0].kept
     for number, found in enumerate(looks):
         steps, surviving = found.steps, math.prod(found.kept.tolist()) + 1e-9
         if number:
-            steps, own = _brought_to(length, found)
-            kept = kept + (own - kept) / (number + 1)
+            steps, kept = _taken_in(kept, found.kept, found.steps, 1 / (number + 1))
         for k, (code, share) in enumerate(zip(found.codes, found.shares, strict=True)):
             if not share:
                 continue
             first, last = 0, len(code.rstrip(" "))
-            for filler in grammar.filler.finditer(code, 0, last) if grammar.filler else ():
-                first, last = (first, filler.start()) if filler.start() else (filler.end(), last)
+            if grammar.filler and last and not (code[0].isalnum() and code[last - 1].isalnum()):
+                for filler in grammar.filler.finditer(code, 0, last):
+                    first, last = (first, filler.start()) if filler.start() else (filler.end(), last)
             if (code := code[first:last]) not in merged:
                 text = code.translate(symbols.long_names) if symbols.long_names else code
                 look = found.looks[k][first:last]
@@ -97,13 +99,13 @@ def gathered(start: int, looks: Sequence[Found], symbols: Symbols, grammar: Gram
     return Stretch(start, list(merged.values()), kept)
 
 
-def _brought_to(length: int, found: Found) -> tuple[Ints, Floats]:
-    """Its steps and what they kept, as if it had `length` of them."""
-    if length == len(found.kept):
-        return found.steps, found.kept
-    places, kept = (2 * np.arange(len(found.kept)) + 1) * length // (2 * len(found.kept)), np.ones(length)
-    np.multiply.at(kept, places, found.kept)
-    return places[found.steps], kept
+@kernel
+def _taken_in(kept: Floats, other: Floats, steps: Ints, share: float) -> tuple[Ints, Floats]:
+    """Another look's `steps` as if it had as many as `kept` has, and `kept` with that `share` of what it kept."""
+    theirs = np.ones(len(kept))
+    for step in range(len(other)):
+        theirs[(2 * step + 1) * len(kept) // (2 * len(other))] *= other[step]
+    return (2 * steps + 1) * len(kept) // (2 * len(other)), kept + share * (theirs - kept)
 
 
 def weigh_scripts(stretches: list[Stretch]) -> None:

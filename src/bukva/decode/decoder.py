@@ -163,12 +163,15 @@ class Decoder:
             for (start, _), looks in zip(self._ends, found, strict=True)
         ]
         weigh_scripts(stretches)
-        rules = self.grammar.rules
-        for _, candidates, _ in () if rules and rules.favour > _FIRM else stretches:
-            weights = list(map(weight_of, candidates))
-            least = _TRIFLE * (sum(weights) - max(weights))
-            candidates[:] = [one for one in candidates if one.weight >= least]
-        return stretches
+        is_firm = self.grammar.rules and self.grammar.rules.favour > _FIRM
+        return stretches if is_firm else list(map(_without_trifles, stretches))
+
+
+def _without_trifles(stretch: Stretch) -> Stretch:
+    weights = list(map(weight_of, stretch.candidates))
+    least = _TRIFLE * (sum(weights) - max(weights))
+    listed = [one for one in stretch.candidates if one.weight >= least]
+    return Stretch(stretch.start, listed, stretch.kept, sum(weights) - sum(map(weight_of, listed)))
 
 
 def decode(lattice: Lattice, grammar: Grammar) -> Decoded:
@@ -214,8 +217,9 @@ def _choose(
 ) -> _Choice:
     """Of the readings that the search lost, `unseen_share` count as rivals."""
     kept = stretch.kept if unseen_share == 1 else 1 - unseen_share * (1 - stretch.kept)
-    surviving = float(kept.prod())
-    scale = surviving / sum(map(weight_of, stretch.candidates))
+    surviving = math.prod(kept.tolist())
+    scale = surviving / (sum(map(weight_of, stretch.candidates)) + stretch.trifles)
+    surviving -= stretch.trifles * scale
     value, others = rules.value(chosen.text) if rules else chosen.text, []
     look = _plain(chosen.look)
     for candidate in stretch.candidates:

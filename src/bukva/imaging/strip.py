@@ -20,7 +20,9 @@ def to_height(grey: Bytes, stretch: float = 1.0) -> Bytes:
     width = min(max(round(grey.shape[1] * stretch * HEIGHT / len(grey)), 4), WIDEST)
     if grey.shape == (HEIGHT, width):
         return grey
-    way = cv2.INTER_AREA if len(grey) > HEIGHT else cv2.INTER_CUBIC
+    if 1.2 * HEIGHT < len(grey) < 4 * HEIGHT:  # OpenCV averages quickly only over whole pixels
+        grey = np.asarray(cv2.resize(grey, (2 * width, 2 * HEIGHT)), np.uint8)
+    way = cv2.INTER_AREA if len(grey) >= 2 * HEIGHT else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(grey, (width, HEIGHT), interpolation=way), np.uint8)
 
 

@@ -16,16 +16,19 @@ def character_boxes(strip: Floats, middles: Floats, cells: Floats) -> Floats:
     If there are `cells`, the left and right of each character's own, it is the ink in that.
     """
     height, width = strip.shape
-    ink, columns = strip.copy(), np.zeros(width)
+    ink, columns = np.empty_like(strip), np.zeros(width, np.float32)
     for y in range(height):
         # A rule darkens nearly all of its row; writing leaves gaps.
         level = np.float32(0)
         for start in range(0, width, 16):
-            level += strip[y, max(0, min(start, width - 16)) : start + 16].min() / np.float32(
-                (width + 15) // 16
-            )
+            first = max(0, min(start, width - 16))
+            palest = strip[y, first]
+            for x in range(first, min(first + 16, width)):
+                palest = min(palest, strip[y, np.uintp(x)])
+            level += palest
+        level = np.float32(1.5 * max(level, 0) / ((width + 15) // 16))
         for x in range(width):
-            ink[y, x] = max(strip[y, x] - np.float32(1.5) * max(level, np.float32(0)), np.float32(0))
+            ink[y, x] = max(strip[y, x] - level, np.float32(0))
             columns[x] += ink[y, x]
     boxes, start = np.empty((len(middles), 4)), 0
     for k in range(len(middles)):
@@ -42,7 +45,10 @@ def character_boxes(strip: Floats, middles: Floats, cells: Floats) -> Floats:
         if len(cells):
             start = min(max(int(cells[k, 0]), 0), width - 1)
             stop = min(max(int(cells[k, 1]) + 1, start + 1), width)
-        darkest = ink[:, start:stop].max()
+        darkest = np.float32(0)
+        for y in range(height):
+            for x in range(start, stop):
+                darkest = max(darkest, ink[y, np.uintp(x)])
         left, top, right, bottom = stop, height, start, 0
         for y in range(height):
             for x in range(start, stop):

@@ -9,15 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from bukva.alphabet import LATIN, MARKS, TWINS, to_cyrillic
-from bukva.arrays import Flags, Floats, Ints
+from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.datasets.lines.outputs import RAISED_POINT, SIGNS
 from bukva.decode.decoder import Lattice
 from bukva.model.model import Model
-from bukva.recognise.glyph_cuts import glyphs_at, isolated
+from bukva.recognise.glyph_cuts import cell_glyphs, isolated, line_glyphs
 from bukva.recognise.seen import Seen
 from bukva.runtime.compiled import kernel
 
-_CLEAR = 0.995  # in a line, the committee is not asked about a character that the network is so sure of
+_CLEAR = 0.9  # in a line, the committee is not asked about a character that the network is so sure of
+_CLEAR_IN_CELLS = 0.9995
 _OPEN_MIND = 0.02  # added to each of the committee's shares: it knows neither size nor neighbours
 # The power of its shares, and the part of them that stands even where the network gives nothing. In a line its
 # glyphs are cut from their neighbours by guesswork.
@@ -34,37 +35,54 @@ class _Columns(NamedTuple):
     weighed: Flags  # the outputs among which the committee chooses
 
 
-def with_committee(model: Model, seen: Sequence[Seen], alphabets: Sequence[tuple[str, ...]]) -> list[Seen]:
+class _Question(NamedTuple):
+    """What the committee is asked about one region. A character's key is its cell, or else its step."""
+
+    region: int
+    columns: _Columns
+    spans: Ints
+    keys: list[int]
+    new: list[int]  # the keys that `opinions` lacks
+    cuts: list[Bytes]  # and their glyphs
+    opinions: dict[int, Floats]
+
+
+def with_committee(
+    model: Model, seen: Sequence[Seen], alphabets: Sequence[tuple[str, ...]], again: bool
+) -> list[Seen]:
     """`seen`, with its letters and digits weighed by the committee, each within its alphabet.
 
     A committee with no line network of its own has the whole say on them, as it has on labels that the network lacks.
+    Otherwise it is not asked `again` about a line.
     """
-    found, asked, alone = list(seen), defaultdict(list), model.lines is None
+    found, asked, alone, usual = list(seen), defaultdict(list), model.lines is None, model.resolve(None)
     for index, (one, allowed) in enumerate(zip(seen, alphabets, strict=True)):
-        labels = _glyph_alphabet(model.resolve(None), model.labels, allowed)
-        in_cells = one.region.cells is not None
+        labels, in_cells = _glyph_alphabet(usual, model.labels, allowed), one.region.cells is not None
         columns = _columns(one.lattice.outputs, labels, alone, allowed if in_cells else None)
-        spans = _character_spans(one.lattice.scores)
-        clear = 1001 if alone or in_cells or columns.added else 1000 * _CLEAR
-        if (
-            unclear := (spans[:, 3] < clear)
-            & (columns.weighed[spans[:, 4]] | (spans[:, 4] == 2) | bool(columns.added))
-        ).any():
-            asked[labels].append((index, columns, spans[unclear, :2], glyphs_at(one, spans[:, 2], unclear)))
-    for labels, lines in asked.items():
-        glyphs = isolated([ink for line in lines for ink in line[3]])
-        shares, start = model.decide(model.score_ink(glyphs, labels), labels).shares, 0
-        for index, (added, sources, weighed), spans, _ in lines:
-            (outputs, scores, pace), own = seen[index].lattice, shares[start : start + len(spans)]
+        clear = 2.0 if alone or columns.added else _CLEAR_IN_CELLS if in_cells else 0.0 if again else _CLEAR
+        if not clear:
+            continue
+        spans, unclear = _character_spans(one.lattice.scores, columns.weighed, clear, bool(columns.added))
+        if unclear.any():
+            opinions = one.opinions if one.opinions is not None and in_cells else {}
+            keys = (one.cells_at(spans[:, 2]) if in_cells else spans[:, 2])[unclear].tolist()
+            new = [key for key in dict.fromkeys(keys) if key not in opinions]
+            cuts = cell_glyphs(one.region, new) if in_cells else line_glyphs(one, spans[:, 2], unclear)
+            found[index] = one._replace(opinions=opinions)
+            asked[labels].append(_Question(index, columns, spans[unclear], keys, new, cuts, opinions))
+    for labels, questions in asked.items():
+        if cuts := [ink for question in questions for ink in question.cuts]:
+            shares = iter(model.decide(model.score_ink(isolated(cuts), labels), labels).shares)
+            for question in questions:
+                question.opinions.update(zip(question.new, shares, strict=False))
+        for index, (added, sources, weighed), spans, keys, _, _, opinions in questions:
+            (outputs, scores, pace), own = seen[index].lattice, np.array([opinions[key] for key in keys])
             scores = np.pad(scores, ((0, 0), (0, len(added)))) if added else scores
             trust = _IN_LINES if seen[index].region.cells is None else _IN_CELLS
             _weigh(
                 scores, spans, own[:, :-1] @ sources, own[:, -1].copy(), weighed, len(outputs), *trust, alone
             )
-            found[index], start = (
-                seen[index]._replace(lattice=Lattice(outputs + added, scores, pace)),
-                start + len(spans),
-            )
+            found[index] = found[index]._replace(lattice=Lattice(outputs + added, scores, pace))
     return found
 
 
@@ -88,10 +106,10 @@ def _kinds(outputs: tuple[str, ...]) -> Floats:
 
 
 @kernel
-def _character_spans(scores: Floats) -> Ints:
-    """For each character of the likeliest path: the steps that are nearer to it than to another, the step at which
-    it stands, how sure it is there in thousandths, and its output."""
-    spans, count, last = np.zeros((len(scores), 5), np.int64), 0, 0
+def _character_spans(scores: Floats, weighed: Flags, clear: float, any_output: bool) -> tuple[Ints, Flags]:
+    """For each character of the likeliest path: the steps that are nearer to it than to another, and the step at
+    which it stands. Also whether it is less sure there than `clear`, and something that the committee knows."""
+    spans, unclear, count, last = np.zeros((len(scores), 3), np.int64), np.zeros(len(scores), np.bool_), 0, 0
     for step in range(len(scores)):
         written = 1 - scores[step, 0] - scores[step, 1]
         best = 2 + int(scores[step, 2:].argmax()) if written > 0.4 else 0
@@ -99,10 +117,12 @@ def _character_spans(scores: Floats) -> Ints:
             start = (spans[count - 1, 2] + step + 1) // 2 if count else 0
             spans[max(count - 1, 0), 1] = start
             spans[count, 0], spans[count, 1], spans[count, 2] = start, len(scores), step
-            spans[count, 3], spans[count, 4] = 1000 * scores[step, best] / written, best
+            unclear[count] = scores[step, best] < clear * written and (
+                any_output or best == 2 or weighed[best]
+            )
             count += 1
         last = best
-    return spans[:count]
+    return spans[:count], unclear[:count]
 
 
 @kernel

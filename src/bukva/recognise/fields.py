@@ -1,6 +1,6 @@
 """Reads places that hold one value: a row of cells, or a cut-out with one line of writing or several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from operator import add, sub
 from statistics import median
@@ -12,11 +12,11 @@ from bukva.arrays import Floats
 from bukva.decode.decoder import MOST_CONFIDENCE, Decoded, Decoder
 from bukva.decode.grammar import Grammar
 from bukva.imaging.strip import HEIGHT, SLANTS, slant_evidence, strip_of
-from bukva.recognise.recogniser import UNSURE, Recogniser, Written, written
+from bukva.recognise.recogniser import UNSURE, Recogniser, View, Written, written
 from bukva.recognise.seen import Seen
 from bukva.regions.region import Region
 
-_CLEAR = 0.97  # a value that is read with less confidence is looked at in other ways
+_CLEAR = 0.92  # a value that is read with less confidence is looked at in other ways
 _LEAST_BAND = 11  # rows of a strip; lower writing is too small for the network
 _ROOMY = 64  # pixels; a lower cut-out has no more to show than its strip does
 _FILL, _PITCH = 0.66, 18  # the share of a strip's height, and its columns, at which a character is read best
@@ -33,26 +33,23 @@ class Place(NamedTuple):
 
 
 def read_places(recogniser: Recogniser, places: Sequence[Place]) -> list[Written]:
-    def see(views: list[tuple[int, Region, float]]) -> Iterator[tuple[int, Seen]]:
-        indices, regions, stretches = zip(*views, strict=True) if views else ((), (), ())
-        return zip(
-            indices, recogniser.see(regions, [places[k].grammar for k in indices], stretches), strict=True
-        )
+    def look(regions: dict[int, Region]) -> dict[int, Look]:
+        seen = recogniser.see([*regions.values()], [places[k].grammar for k in regions])
+        return {
+            k: (one, Decoder(one.lattice, places[k].grammar)) for k, one in zip(regions, seen, strict=True)
+        }
 
-    def look(index: int, seen: Seen) -> Look:
-        return seen, Decoder(seen.lattice, places[index].grammar)
-
-    looks = [look(*pair) for pair in see([(k, place.region, 1.0) for k, place in enumerate(places)])]
-    lined = [(k, as_one_line(seen.region, seen.strip)) for k, (seen, _) in enumerate(looks)]
-    for index, closer in see([(k, region, 1.0) for k, region in lined if region]):
-        looks[index] = max(look(index, closer), looks[index], key=_merit)
-    unclear = [
-        (k, *view) for k, own in enumerate(looks) if own[1].clarity < _CLEAR for view in _other_views(*own)
-    ]
-    for index, another in see(unclear):
-        looks[index][1].add(another.lattice)
+    looks = look({k: place.region for k, place in enumerate(places)})
+    lined = {
+        k: region for k, (seen, _) in looks.items() if (region := as_one_line(places[k].region, seen.strip))
+    }
+    for k, closer in look(lined).items():
+        looks[k] = max(closer, looks[k], key=_merit)
+    recogniser.look_again(
+        [view for one in looks.values() if one[1].clarity < _CLEAR for view in _other_views(*one)]
+    )
     found = []
-    for place, (seen, decoder) in zip(places, looks, strict=True):
+    for place, (seen, decoder) in zip(places, looks.values(), strict=True):
         choices = (place.min_confidence, recogniser.min_confidence, recogniser.lines.min_confidence)
         decoded = _calibrated(decoder.decoded(), recogniser.lines.odds if place.region.cells is None else 1)
         found.append(_flagged(written(seen, decoded, next(least for least in choices if least is not None))))
@@ -76,10 +73,10 @@ def _merit(look: Look) -> float:
     return sum(1.5 * one.confidence - 0.5 for one in look[1].decoded().letters() if one.text.isalnum())
 
 
-def _other_views(seen: Seen, decoder: Decoder) -> list[tuple[Region, float]]:
-    """Regions and stretches that show the writing as the network reads it best, now that its size is known."""
+def _other_views(seen: Seen, decoder: Decoder) -> list[View]:
+    """Those that show the writing as the network reads it best, now that its size is known."""
     if seen.region.cells is not None or not (steps := decoder.character_steps()):
-        return [(seen.region, 1.2), (seen.region, 0.85)]
+        return [View(seen, decoder, seen.region, stretch) for stretch in (1.2, 0.85)]
     _, tops, _, heights = zip(*seen.boxes(np.array(steps)).tolist(), strict=True)
     top, bottom, whole = median(tops), median(map(add, tops, heights)), len(seen.region.grey)
     height = min(max((bottom - top) / _FILL, 0.55 * whole), 1.4 * whole)
@@ -87,8 +84,8 @@ def _other_views(seen: Seen, decoder: Decoder) -> list[tuple[Region, float]]:
     pitch = median(map(sub, steps[1:], steps)) * seen.across if len(steps) > 1 else _PITCH
     stretch = min(max(_PITCH / max(pitch, 1), 0.7), 1.4)
     return [
-        (seen.region.view((top + bottom - height) / 2, height, slant), 1.0),
-        (seen.region, stretch if abs(stretch - 1) > 0.12 else 1.15),
+        View(seen, decoder, seen.region.view((top + bottom - height) / 2, height, slant)),
+        View(seen, decoder, seen.region, stretch if abs(stretch - 1) > 0.12 else 1.15),
     ]
 
 

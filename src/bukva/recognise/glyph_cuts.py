@@ -1,5 +1,7 @@
 """Single characters cut from a region for the committee, which must be shown them without their borders."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from bukva.arrays import Bytes, Flags, Floats, Ints
@@ -17,10 +19,8 @@ _LONGEST = 0.62  # of a cut's side: no stroke lies so far along a border
 _TALLEST = 64  # pixels; more show nothing
 
 
-def glyphs_at(seen: Seen, steps: Ints, wanted: Flags) -> list[Bytes]:
+def line_glyphs(seen: Seen, steps: Ints, wanted: Flags) -> list[Bytes]:
     """The darkness around the `wanted` ones of the characters that were read at `steps`."""
-    if seen.region.cells is not None:
-        return cell_glyphs(seen.region, seen.cells_at(steps[wanted]))
     boxes, grey = seen.boxes(steps)[wanted].tolist(), seen.region.grey
     return [
         _darkness(np.ascontiguousarray(_part(grey, x - h / 20, y - h / 10, x + w + h / 20, y + 1.1 * h)))
@@ -28,10 +28,10 @@ def glyphs_at(seen: Seen, steps: Ints, wanted: Flags) -> list[Bytes]:
     ]
 
 
-def cell_glyphs(region: Region, cells: Ints) -> list[Bytes]:
+def cell_glyphs(region: Region, cells: Iterable[int]) -> list[Bytes]:
     """The darkness in and just around these cells. A border stays only where a stroke covers it."""
     assert region.cells is not None
-    return [_in_cell(region.grey, region.cells, cell) for cell in cells.tolist()]
+    return [_in_cell(region.grey, region.cells, cell) for cell in cells]
 
 
 def isolated(cuts: list[Bytes]) -> list[Bytes]:

@@ -35,6 +35,15 @@ class Written(NamedTuple):
     cells: tuple[int, ...] = ()  # that of each character, if the region has cells
 
 
+class View(NamedTuple):
+    """Another way to show the columns of a region that was seen."""
+
+    first: Seen
+    decoder: Decoder
+    region: Region
+    stretch: float = 1.0
+
+
 @dataclass(frozen=True)
 class Recogniser:
     """Reads regions with one model."""
@@ -67,11 +76,19 @@ class Recogniser:
             aliases[RAISED_POINT] = "."
         return Grammar(allowed, aliases=tuple(aliases.items()))
 
-    def see(
-        self, regions: Sequence[Region], grammars: Sequence[Grammar], stretches: Sequence[float] = ()
-    ) -> list[Seen]:
-        seen = see(self.lines, regions, stretches or [1.0] * len(regions))
-        return with_committee(self.model, seen, [grammar.characters for grammar in grammars])
+    def see(self, regions: Sequence[Region], grammars: Sequence[Grammar]) -> list[Seen]:
+        seen = see(self.lines, regions, [1.0] * len(regions), squeeze=True)
+        return with_committee(self.model, seen, [grammar.characters for grammar in grammars], again=False)
+
+    def look_again(self, views: Sequence[View]) -> None:
+        """Let each view's decoder have another look."""
+        seen = see(
+            self.lines, [view.region for view in views], [view.stretch for view in views], squeeze=False
+        )
+        seen = [one._replace(opinions=view.first.opinions) for one, view in zip(seen, views, strict=True)]
+        alphabets = [view.decoder.grammar.characters for view in views]
+        for view, one in zip(views, with_committee(self.model, seen, alphabets, again=True), strict=True):
+            view.decoder.add(one.lattice)
 
     def read(self, seen: Seen, grammar: Grammar) -> Written:
         """A line whose characters are each sure or doubtful on their own."""
@@ -81,14 +98,13 @@ class Recogniser:
         """The characters of each line of a page. An unclear line is looked at again, smaller and leaning more."""
         seen = self.see(regions, [grammar] * len(regions))
         decoders = [Decoder(one.lattice, grammar) for one in seen]
-        unclear = [k for k, one in enumerate(decoders) if one.clarity < _CLEAR ** len(one.character_steps())]
-        views, stretches = [], []
-        for region in (regions[k] for k in unclear):
-            more = len(region.grey) // 12
-            views.append(region.view(-more, len(region.grey) + 2 * more, -0.6 * region.slant))
-            stretches.append(len(views[-1].grey) / len(region.grey))
-        for k, again in zip(unclear, self.see(views, [grammar] * len(views), stretches), strict=True):
-            decoders[k].add(again.lattice)
+        views = []
+        for one, decoder in zip(seen, decoders, strict=True):
+            if decoder.clarity < _CLEAR ** len(decoder.character_steps()):
+                height = len(one.region.grey)
+                view = one.region.view(-(height // 12), height + 2 * (height // 12), -0.6 * one.region.slant)
+                views.append(View(one, decoder, view, len(view.grey) / height))
+        self.look_again(views)
         return [
             written(one, decoder.decoded(), self._sure_character).characters
             for one, decoder in zip(seen, decoders, strict=True)

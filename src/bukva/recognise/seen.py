@@ -1,11 +1,12 @@
 """Regions through the line network, and what their cells add to its lattice."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from bukva.arrays import Bytes, Floats, Ints
+from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.decode.decoder import Lattice
 from bukva.imaging.strip import HEIGHT, strip_of
 from bukva.model.lines import LineModel
@@ -14,11 +15,14 @@ from bukva.regions.region import Region
 from bukva.runtime.compiled import kernel
 
 _BARE = 0.08  # in a strip; a cell with nothing darker inside it is not worth reading
+_FAINT = 0.16  # likewise; paper with nothing that stands out so much is not written on
 _INKED_OVER = (
     0.35  # of the paper's light; a felt pen's 8 leaves more, and the network would take this for a shadow
 )
 _BORDER = 2  # columns of a strip that a cell's border darkens
 _LEAST_STEPS = 8
+_PAPER = 28  # columns of bare paper beside writing that are read; two such pieces make a clear space
+_BESIDE = 9  # columns; a rule is as dark so far to either side, and writing is not
 _INSIDE = 0.2  # of a cell's width, from either border
 
 
@@ -31,6 +35,7 @@ class Seen(NamedTuple):
     across: int  # columns of the strip in a step
     zoom: float  # columns of the region in one of the strip
     cells: Ints  # the first step of each cell that was read; none if the region has no cells
+    opinions: dict[int, Floats] | None = None  # the committee's shares for some cells, which all looks share
 
     def boxes(self, steps: Ints) -> Floats:
         """Those of the characters that were read at `steps`, in the region's pixels."""
@@ -46,10 +51,13 @@ class Seen(NamedTuple):
         return self.cells[1:].searchsorted(steps, "right")
 
 
-def see(lines: LineModel, regions: Sequence[Region], stretches: Sequence[float]) -> list[Seen]:
+def see(lines: LineModel, regions: Sequence[Region], stretches: Sequence[float], squeeze: bool) -> list[Seen]:
+    """To `squeeze` a region is to read only a little of each long run of bare paper in it."""
     across, begun, blots = lines.network.step, [], []
     for region, stretch in zip(regions, stretches, strict=True):
         strip = strip_of(region.grey, stretch)
+        if region.cells is None and squeeze and strip.shape[1] > 3 * _PAPER:
+            region, strip = _without_bare_paper(region, strip)
         zoom, starts, inked_over = region.grey.shape[1] / strip.shape[1], np.zeros(0, int), np.zeros(0, bool)
         if region.cells is not None:
             # Forms are mostly empty cells, and the first of those that end a field stands for the rest.
@@ -71,6 +79,30 @@ def see(lines: LineModel, regions: Sequence[Region], stretches: Sequence[float])
         _part_by_cells(scores, starts, inked_over)
         seen.append(Seen(region, strip, Lattice(lines.outputs, scores, zoom * across), across, zoom, starts))
     return seen
+
+
+def _without_bare_paper(region: Region, strip: Floats) -> tuple[Region, Floats]:
+    read = _near_writing(strip)
+    if np.count_nonzero(read) > 0.85 * len(read):
+        return region, strip
+    kept = read[np.arange(len(region.xs)) * len(read) // len(region.xs)]
+    places = {name: getattr(region, name)[kept] for name in ("xs", "tops", "scales")}
+    return replace(region, grey=region.grey.compress(kept, axis=1), **places), strip.compress(read, axis=1)
+
+
+@kernel
+def _near_writing(strip: Floats) -> Flags:
+    """The columns that have ink other than a rule's within `_PAPER` of them, and the first few."""
+    width = strip.shape[1]
+    ink, near = np.zeros(width, np.float32), np.zeros(width, np.bool_)
+    for y in range(len(strip)):
+        row, later, own = strip[y], strip[y, _BESIDE:], ink[_BESIDE // 2 :]
+        for x in range(len(later)):
+            own[x] = max(own[x], abs(row[x] - later[x]))
+    for x in range(width):
+        if ink[x] > _FAINT or x == 0:
+            near[max(x - _PAPER, 0) : x + _PAPER] = True
+    return near
 
 
 @kernel

@@ -57,7 +57,7 @@ def reviewed_glyphs(batch: Batch) -> Iterator[tuple[Bytes, str]]:
     """The ink of each cell whose character the review makes certain, and that character."""
     for one in reviewed_fields(batch):
         if one.cells:
-            glyphs = isolated(cell_glyphs(one.region, np.array(one.cells)))
+            glyphs = isolated(cell_glyphs(one.region, one.cells))
             pairs = zip(glyphs, one.line.text.replace(" ", ""), strict=True)
             yield from ((ink, label) for ink, label in pairs if label.isalnum() and ink.size)
 

@@ -19,6 +19,11 @@ SCREEN = {"width": 1100, "height": 700}
 COLOURS = 128  # keeps a picture to some 50 KB
 PATIENCE = 600_000  # ms: a first run compiles
 GAP = 12  # pixels between the four pictures of the README's
+ZHE = (  # strokes, in shares of the drawing pad
+    ((0.2, 0.22), (0.45, 0.5), (0.18, 0.8)),
+    ((0.51, 0.2), (0.49, 0.81)),
+    ((0.81, 0.2), (0.55, 0.5), (0.83, 0.79)),
+)
 
 
 def shot(page: Page, ready: str, height: int = SCREEN["height"]) -> Image.Image:
@@ -99,6 +104,21 @@ def lone_table(page: Page, folder: Path) -> None:
     save(shot(page, "#tables td", 600), "ru-table")
 
 
+def lone_character(page: Page) -> None:
+    page.click("#language")
+    page.set_viewport_size(SCREEN | {"height": 900})
+    page.click("#modes [value=draw]")
+    pad = page.locator("#pad").bounding_box()
+    for stroke in ZHE:
+        for index, (x, y) in enumerate(stroke):
+            page.mouse.move(pad["x"] + x * pad["width"], pad["y"] + y * pad["height"], steps=8)
+            if not index:
+                page.mouse.down()
+        page.mouse.up()
+    expect(page.locator("#best")).to_have_text("Ж")
+    save(shot(page, "#stages li", 900), "web-try")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Server() as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -108,6 +128,7 @@ def main() -> None:
         example(page)
         characters(page)
         lone_table(page, Path(folder))
+        lone_character(page)
 
 
 if __name__ == "__main__":

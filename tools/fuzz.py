@@ -1,4 +1,4 @@
-"""The damaged-file tests at length, under caps on memory and time: `python -m tools.fuzz [CASES [OPTIONS]]`."""
+"""Many damaged files and histories, under caps on memory and time: `python -m tools.fuzz [CASES [OPTIONS]]`."""
 
 import os
 import resource
@@ -6,6 +6,7 @@ import sys
 
 MEMORY = 4 * 2**30  # bytes of address space
 SECONDS = 1200  # of processor time
+TESTS = "tests/core/test_damaged_files.py", "tests/forms/test_batch_history.py"
 
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
@@ -13,5 +14,5 @@ if __name__ == "__main__":
     os.environ["BUKVA_FUZZ_CASES"] = sys.argv[1] if len(sys.argv) > 1 else "2000"
     os.execv(
         sys.executable,
-        [sys.executable, "-m", "pytest", "-q", "tests/core/test_damaged_files.py", *sys.argv[2:]],
+        [sys.executable, "-m", "pytest", "-q", *TESTS, *sys.argv[2:]],
     )

@@ -106,7 +106,8 @@ def filled_in(template):
     page = fill(template, values, font_hand(), np.random.default_rng(0), careless=0)
     for field in template.fields:
         if field.type == "barcode":
-            code = np.array(zxingcpp.create_barcode("17", zxingcpp.BarcodeFormat.QRCode).to_image(scale=7))
+            modules = np.array(zxingcpp.create_barcode("17", zxingcpp.BarcodeFormat.QRCode).to_image())
+            code = modules.repeat(7, axis=0).repeat(7, axis=1)
             x, y = (round((length + 1) * PER_MM) for length in field.cells[0][:2])
             page[y : y + len(code), x : x + len(code)] = code
     return page

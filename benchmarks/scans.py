@@ -1,5 +1,6 @@
 """Aligning on simulated pages: `python -m benchmarks.scans [pages|editions|desks|speed|stacks]...`"""
 
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -155,6 +156,7 @@ def speed() -> Iterator[Row]:
 def stacks(count: int = 200) -> Iterator[Row]:
     """`form read` of ten templates' pages mixed, beside as many pages of one. They differ only in a title."""
     folder = CACHE / "stack"
+    shutil.rmtree(folder, ignore_errors=True)  # or the pages of a longer run would be read too
     text = Path(templates()[0].file).read_text("utf-8")
     for name in ("templates", "mixed", "alike"):
         (folder / name).mkdir(parents=True, exist_ok=True)

@@ -35,7 +35,8 @@ def test_a_box_on_the_sheet_is_found_in_the_photo():
     paper[300:320, 500:520] = 0
     picture = photo(paper, "light")
     found = paper_of(picture)
-    box = found.box_in_picture(cv2.boundingRect((found.grey < 70).view(np.uint8)))
+    points = cv2.findNonZero((found.grey < 70).view(np.uint8)).astype(np.float32).reshape(1, -1, 2)
+    box = cv2.boundingRect(cv2.perspectiveTransform(points, found.matrix)[0])
     assert np.allclose(box, cv2.boundingRect((picture < 70).view(np.uint8)), atol=4)
 
 

@@ -28,14 +28,6 @@ class Paper:
     matrix: Floats = field(default_factory=lambda: np.eye(3))  # from its pixels to the picture's
     corners: Floats | None = None  # (4, 2), clockwise from the top left, of a sheet that was cut out
 
-    def box_in_picture(self, box: tuple[int, int, int, int]) -> tuple[int, int, int, int]:
-        """The x, y, width and height in the picture that hold `box` of `grey`."""
-        x, y, width, height = box
-        points = np.array([[(x, y), (x + width, y), (x + width, y + height), (x, y + height)]], float)
-        placed = np.rint(cv2.perspectiveTransform(points, self.matrix)[0]).clip(0).astype(int)
-        (left, top), (right, bottom) = placed.min(axis=0).tolist(), placed.max(axis=0).tolist()
-        return left, top, right - left, bottom - top
-
 
 def find_sheets(grey: Bytes) -> list[Floats]:
     """The corners of each sheet that lies whole in a photo, largest first. A scan has none."""

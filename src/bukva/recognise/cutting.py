@@ -26,7 +26,7 @@ def character_boxes(strip: Floats, middles: Floats, cells: Floats) -> Floats:
             for x in range(first, min(first + 16, width)):
                 palest = min(palest, strip[y, np.uintp(x)])
             level += palest
-        level = np.float32(1.5 * max(level, 0) / ((width + 15) // 16))
+        level = np.float32(1.5 * max(float(level), 0.0) / ((width + 15) // 16))
         for x in range(width):
             ink[y, x] = max(strip[y, x] - level, np.float32(0))
             columns[x] += ink[y, x]

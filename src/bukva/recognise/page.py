@@ -95,7 +95,8 @@ class PageReader:
             tables = [
                 table
                 for table in found.tables
-                if self.layout == "table" or (self.layout == "auto" and table.is_evident)
+                if self.layout == "table"
+                or (self.layout == "auto" and table.is_evident and page.holds_lines(table.bounds[3]))
             ]
         if tables:
             return self._with_tables(page, tables, grammar)

@@ -62,6 +62,11 @@ class Survey:
     def lines(self) -> list[list[Region]]:
         return find_lines(self.level.grey, self.blobs, self.pen)
 
+    def holds_lines(self, height: float) -> bool:
+        """Whether two lines of this writing fit in `height`. If not, what looks like a table is the strokes of one."""
+        heights = self.blobs.boxes[self.characters, 3]
+        return not len(heights) or height > 1.7 * float(np.median(heights))
+
     def is_sideways(self) -> bool:
         """Whether most characters have their nearest neighbour above or below them."""
         boxes = self.blobs.boxes[self.characters]

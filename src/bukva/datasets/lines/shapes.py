@@ -60,7 +60,7 @@ def fitted(shape: Floats, top: float, bottom: float) -> Floats:
     """`shape` scaled, in proportion, to stand from `top` to `bottom`."""
     low, high = shape[:, YS].min(), shape[:, YS].max()
     scale = (bottom - top) / max(high - low, 0.5 * np.ptp(shape[:, XS]), 1e-3)
-    return moved(scaled(shape, scale), 0, bottom - high * scale)
+    return moved(scaled(shape, float(scale)), 0, bottom - high * scale)
 
 
 def segments_of(lines: Sequence[Floats]) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from random import Random
 
 import cv2
@@ -18,7 +18,7 @@ from bukva.learn.line_network import LineNetwork
 from bukva.model.lines import LineModel
 from bukva.resources import FONT
 from bukva.training.line_lessons import pen_shapes
-from bukva.training.line_network import Schedule, descend
+from bukva.training.line_network import Schedule, descend, share_of
 
 _REHEARSED = 0.3  # share of the columns shown that are simulated lines
 _SHOWINGS, _FEWEST_UPDATES, _MOST_UPDATES = 25, 40, 600  # of each line; of them all
@@ -59,8 +59,9 @@ def adapt_lines(
     def source(rng: Random) -> Line:
         return simulated(rng) if rng.random() < odds / (1 + odds) else _varied(rng.choice(lines), rng)
 
+    schedule = Schedule(updates, _SHARES, _COLUMNS, _RATE * gently, seed=seed)
     return descend(
-        model.network, model.outputs, source, Schedule(updates, _SHARES, _COLUMNS, _RATE * gently, seed=seed)
+        model.network, partial(share_of, source, model.outputs, model.network.step, schedule), schedule
     )
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 from bukva.arrays import Floats
 from bukva.datasets.lines.simulator import Line
 from bukva.errors import TrainingError
+from bukva.learn.ctc import Target
 from bukva.learn.line_descent import Descent
 from bukva.learn.line_network import LineNetwork
 from bukva.messages import Message
@@ -33,26 +33,32 @@ class Schedule(NamedTuple):
     seed: int = 0
 
 
-def descend(
-    network: LineNetwork, outputs: Sequence[str], source: Callable[[Random], Line], schedule: Schedule
-) -> Iterator[float]:
-    """Train `network` in place on lines from `source`, yielding each update's loss a character.
+Share = tuple[Sequence[Floats], Sequence[Target]]  # strips, and what they say
 
-    The result does not depend on the number of cores.
-    """
 
-    def slopes_of(update: int, share: int) -> tuple[float, int, list[Floats]]:
-        rng, lessons, columns = Random(f"{schedule.seed} {update} {share}"), [], 0
-        while columns < schedule.columns:
-            lessons.append(lesson(source(rng), outputs, network.step))
-            columns += lessons[-1][0].shape[1]
-        strips, targets = zip(*lessons, strict=True)
+def share_of(
+    source: Callable[[Random], Line], outputs: Sequence[str], step: int, schedule: Schedule, number: int
+) -> Share:
+    """The share with that `number`, counted through all updates. It is the same whoever makes it, and when."""
+    rng, lessons, columns = Random(f"{schedule.seed} {number}"), [], 0
+    while columns < schedule.columns:
+        lessons.append(lesson(source(rng), outputs, step))
+        columns += lessons[-1][0].shape[1]
+    strips, targets = zip(*lessons, strict=True)
+    return strips, targets
+
+
+def descend(network: LineNetwork, shares: Callable[[int], Share], schedule: Schedule) -> Iterator[float]:
+    """Train `network` in place, yielding each update's loss a character. The result does not depend on the cores."""
+
+    def slopes_of(number: int) -> tuple[float, int, list[Floats]]:
+        strips, targets = shares(number)
         loss, slopes = network.gradients(strips, targets)
         return loss, sum(len(target.outputs) for target in targets), slopes
 
     descent, usual = Descent(network, schedule.weight_decay), math.inf
     for update in range(schedule.updates):
-        parts = map_ordered(partial(slopes_of, update), range(schedule.shares))
+        parts = map_ordered(slopes_of, range(update * schedule.shares, (update + 1) * schedule.shares))
         loss, characters, slopes = next(parts)
         for more_loss, more_characters, more in parts:
             loss, characters = loss + more_loss, characters + more_characters

@@ -187,7 +187,8 @@ def test_an_output_destroys_nothing(cli, scans, tmp_path):
         ("read a --explain=1", "параметр --explain пишется без значения"),
         ("read a --format doc", "для --format допустимы только значения text, json, csv"),
         ("read a --min-confidence 0,5", "для --min-confidence нужно число"),
-        ("read a --min-confidence 2", "значение --min-confidence должно быть "),
+        ("read a --min-confidence 2", "значение --min-confidence должно быть от 0 до 1."),
+        ("train a -o b --seed -1", "значение --seed должно быть не меньше 0."),
         ("recipes a b", "лишние аргументы: b"),
     ],
 )

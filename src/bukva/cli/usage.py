@@ -16,7 +16,8 @@ _COMPLAINTS = {
     "missing_value": rf"Option {_NAME} requires",
     "extra_arguments": r"Got unexpected extra argument\S* \((?P<name>.*)\)",
     "wrong_choice": r"Invalid value for (?P<name>.+?): .* is not one of (?P<choices>.*)\.",
-    "out_of_range": r"Invalid value for (?P<name>.+?): .* is not in the range (?P<range>.*)\.",
+    "too_small": r"Invalid value for (?P<name>.+?): .* is not in the range x>=(?P<least>.*)\.",
+    "out_of_range": r"Invalid value for (?P<name>.+?): .* is not in the range (?P<least>.*)<=x<=(?P<most>.*)\.",
     "not_a_number": r"Invalid value for (?P<name>.+?): .* valid (number|integer|float)",
     "wrong_value": r"Invalid value for (?P<name>.+?): ",
 }

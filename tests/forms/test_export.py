@@ -65,6 +65,15 @@ def test_headings_are_russian_only_in_a_workbook_that_is_asked_for_so(tmp_path):
     assert (tmp_path / "t.csv").read_text("utf-8-sig").startswith("file;page;status;review;n")
 
 
+def test_a_translated_workbook_names_fields_by_the_labels_that_tell_them_apart(tmp_path):
+    labels = {"surname": "Фамилия", "a": "Да", "b": "Да"}
+    form = Template(tuple(Field(name, "text", CELLS, label=label) for name, label in labels.items()))
+    records = [Record("a.jpg", 1, "review", fields=readings(form, "ЛИ?", "1?", "2"))]
+    write_table(records, form, tmp_path / "t.xlsx", language="ru", translate=True)
+    header, row = openpyxl.load_workbook(tmp_path / "t.xlsx").active.values
+    assert (header[4:], row[3]) == (("Фамилия", "a", "b"), "Фамилия, a")
+
+
 def test_a_mixed_stack_has_a_sheet_for_each_template_or_one_csv(tmp_path):
     forms = [
         template_of("visit", name="letters", age="number"),

@@ -29,7 +29,7 @@ key_option = click.option(
     "--key", type=Path, metavar="KEY", help="Score each form by this key: .xlsx or .csv."
 )
 translate_option = click.option(
-    "--translate", is_flag=True, help="Put a workbook's fixed headings into your language."
+    "--translate", is_flag=True, help="Head a workbook's columns in your language, and by labels."
 )
 
 

@@ -3,7 +3,7 @@
 import datetime
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -55,7 +55,7 @@ def write_table(
         return
     templates = [templates] if isinstance(templates, Template) else templates
     keys = keys or [None] * len(templates)
-    named = _Names(language if translate and suffix == ".xlsx" else "en")
+    named = _Names(language, translate and suffix == ".xlsx")
     layouts = [_Layout(template, key, language, named) for template, key in zip(templates, keys, strict=True)]
     with open_workbook(path, guarded=True) as book:
         if suffix == ".csv":
@@ -66,12 +66,23 @@ def write_table(
 
 @dataclass(frozen=True)
 class _Names:
-    """Words the fixed names of sheets, columns and statuses."""
+    """Words the names of sheets, columns and statuses: for people if `translate`, or else for programs."""
 
     language: Language | None
+    translate: bool
 
     def __call__(self, name: str, **values: object) -> str:
-        return words(Message(f"headings.{name}", **values), self.language)
+        return words(Message(f"headings.{name}", **values), self.language if self.translate else "en")
+
+    def of_fields(self, template: Template) -> dict[str, str]:
+        """People know a field by its label, unless another has it too."""
+        labels = Counter(field.label for field in template.fields)
+        return {
+            field.name: field.label
+            if self.translate and field.label and labels[field.label] == 1
+            else field.name
+            for field in template.fields
+        }
 
 
 class _Layout:
@@ -80,6 +91,7 @@ class _Layout:
     def __init__(self, template: Template, key: Key | None, language: Language | None, named: _Names) -> None:
         self.template, self.key, self.language = template, key, language
         self.statuses = {status: named(f"status_{status}") for status in get_args(Status)}
+        self.headings = named.of_fields(template)
         self.before, self.after = list(template.fields), list[Field]()  # the score and the points
         if key:
             numbers = {field.task for field in template.fields}
@@ -89,7 +101,7 @@ class _Layout:
         marks = (
             [named(SCORE), *(named("points", task=name) for name in _short_names(key.tasks))] if key else []
         )
-        names = ([field.name for field in fields] for fields in (self.before, self.after))
+        names = ([self.headings[field.name] for field in fields] for fields in (self.before, self.after))
         self.header = [
             *map(named, COLUMNS),
             *next(names),
@@ -102,7 +114,7 @@ class _Layout:
         """The record's cells. Those of a failed page or a copy, which have no values, end after `COLUMNS`."""
         readings = record.fields if _has_values(record) else {}
         doubtful = [name for name, reading in readings.items() if reading.doubtful]
-        review = "; ".join(filter(None, (words(record.reason, self.language), ", ".join(doubtful))))
+        review = "; ".join(filter(None, (words(record.reason, self.language), self._listed(doubtful))))
         style: Style = "failed" if record.status == "failed" else "plain"
         about = record.file, record.page, self.statuses[record.status], review
         cells = [Cell(content, style) for content in about]
@@ -112,8 +124,13 @@ class _Layout:
         if self.key:
             cells += self._marks(record, self.key, set(doubtful))
             cells += [_cell(field, readings[field.name]) for field in self.after]
-            cells.append(Cell(", ".join(name for name, each in readings.items() if each.harmless), "muted"))
+            cells.append(
+                Cell(self._listed(name for name, each in readings.items() if each.harmless), "muted")
+            )
         return cells
+
+    def _listed(self, names: Iterable[str]) -> str:
+        return ", ".join(self.headings[name] for name in names)
 
     def _marks(self, record: Record, key: Key, doubtful: set[str]) -> list[Cell]:
         points = [Cell(record.points.get(task.name), _style(task.name in doubtful)) for task in key.tasks]

@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 import bukva
 from bukva.cli.main import app
 from bukva.datasets.lines.outputs import output_of
+from bukva.learn.line_network import Layer, LineNetwork
 from bukva.resources import FONT
 from bukva.training.line_adapting import rehearsal
 from tools.simulate import pages
@@ -111,6 +112,29 @@ def test_a_model_of_format_2_opens_whole():
     strip = np.linspace(0, 1, 40 * 16, dtype=np.float32).reshape(40, 16)
     np.testing.assert_allclose(model.lines.score([strip])[0], expected, atol=1e-5)
     assert (model.lines.min_confidence, model.lines.min_character_confidence) == (0.8, 0.7)
+
+
+def test_a_line_network_that_would_take_huge_memory_is_refused(tmp_path):
+    model = bukva.Model.load(FIXTURES / "lines-v2.bukva")
+    layers = [Layer(1, 101, dilation=4000), Layer(len(model.lines.outputs))]
+    replace(model, lines=replace(model.lines, network=LineNetwork(40, layers).initialise())).save(
+        tmp_path / "m.bukva"
+    )
+    with pytest.raises(bukva.InputError, match=r"m\.bukva"):
+        bukva.Model.load(tmp_path / "m.bukva")
+
+
+def test_many_cut_outs_are_shared_among_processes_and_read_alike(monkeypatch):
+    monkeypatch.setattr("bukva.api.reading.cores", lambda: 2)
+    crops = [boxed(str(number), shape=(64, 100)) for number in range(40)]
+    assert bukva.read_lines(crops * 50, "number") == bukva.read_lines(crops, "number") * 50
+
+
+def test_writing_far_apart_in_a_long_box_keeps_its_places():
+    (reading,) = bukva.read_lines([boxed("ДОМ" + " " * 70 + "45", shape=(64, 1600), at=(300, 8))], "text")
+    assert reading.text == "ДОМ 45"
+    end = 300 + ImageFont.truetype(FONT, 36).getlength("ДОМ" + " " * 70)
+    assert [reading.characters[k].box[0] for k in (0, 3)] == pytest.approx([300, end], abs=8)
 
 
 def test_teaching_from_strings_learns_a_hand_and_says_so(tmp_path):

@@ -1,9 +1,10 @@
 """Reading pictures and documents."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,7 @@ from bukva.messages import Message
 from bukva.model.model import Model
 from bukva.results import Character, Reading
 from bukva.runtime.files import FilePath
-from bukva.runtime.parallel import map_ordered, serial_blas
+from bukva.runtime.parallel import cores, map_ordered, serial_blas
 
 if TYPE_CHECKING:
     from bukva.api.cut_outs import CutOuts
@@ -26,6 +27,7 @@ ModelSource = Model | FilePath | None
 _BATCH_PIXELS = 2_000_000  # small pictures are read together, a page on its own
 _BATCH_PAGES = 256
 _NO_CHARACTER, _PAGE_PIXELS = 0.8, 250_000
+_BATCHES_A_PROCESS = 12  # of cut-outs; starting one takes about as long as they do
 _BATCH_LINES = 64
 _ALL = slice(None)
 
@@ -125,6 +127,9 @@ class Reader:
             else:
                 results.append(page)
         return results
+
+    def _read_crops(self, batch: Sequence[Page | InputError]) -> list[Reading]:
+        return list(map(_reading, self._read_batch(batch)))
 
     def _is_glyph(self, page: Page) -> bool:
         if self.layout != "auto" or is_bitmap(page.file):
@@ -253,7 +258,13 @@ def read_lines(
     reader = Reader(open_model(model, alphabet), "line", alphabet, min_confidence, type)
     pages = map(load_page, crops)
     batches = iter(lambda: list(islice(pages, _BATCH_LINES)), [])
-    return [_reading(result) for batch in map_ordered(reader._read_batch, batches) for result in batch]
+    first = list(islice(batches, cores() * _BATCHES_A_PROCESS))
+    if (count := len(first) // _BATCHES_A_PROCESS) < 2:
+        return list(chain.from_iterable(map_ordered(reader._read_crops, chain(first, batches))))
+    from bukva.runtime.processes import Processes
+
+    with closing(Processes(count, "bukva.api.cut_outs")) as processes:
+        return list(chain.from_iterable(processes.map(reader._read_crops, chain(first, batches))))
 
 
 def _reading(result: tuple[Page, Reading] | InputError) -> Reading:

@@ -1,6 +1,7 @@
 """A model to and from its file: safetensors, with everything but the arrays in the metadata."""
 
 import json
+import math
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
@@ -164,8 +165,15 @@ def _assemble(metadata: Mapping[str, str], tensors: Tensors) -> Model:
     )
 
 
+def _is_modest(layer: Layer) -> bool:
+    """Its planes and its padded weights can take far more memory than it does in the file."""
+    sized = all(0 < size < 5000 for size in layer._replace(rows=layer.rows or 1))
+    return sized and layer.columns * layer.dilation <= 64 and layer.columns * (layer.rows or HEIGHT) <= 128
+
+
 def _line_model(details: _LineDetails, tensors: Tensors) -> LineModel:
-    if not all(0 < size < 5000 for layer in details.layers for size in layer._replace(rows=layer.rows or 1)):
+    step = math.prod(layer.across for layer in details.layers)
+    if not (0 < len(details.layers) <= 64 and step <= 64 and all(map(_is_modest, details.layers))):
         raise ValueError(Message("lines.model_misfit"))
     weights = [tensors[f"lines.{k}"] for k in range(len(details.layers))]
     sound = all(layer.dtype == np.float32 and np.isfinite(layer).all() for layer in weights)

@@ -42,10 +42,9 @@ class Seen(NamedTuple):
         middles, limits = (steps + 0.25) * self.across, np.zeros((0, 2))
         if self.region.cells is not None:
             limits = self.region.cells[self.cells_at(steps)] / self.zoom + (_BORDER, -_BORDER)
-        boxes = character_boxes(self.strip, middles, limits)
-        boxes[:, ::2] *= self.zoom
-        boxes[:, 1::2] *= len(self.region.grey) / HEIGHT
-        return boxes
+        return character_boxes(self.strip, middles, limits) * (
+            (self.zoom, len(self.region.grey) / HEIGHT) * 2
+        )
 
     def cells_at(self, steps: Ints) -> Ints:
         return self.cells[1:].searchsorted(steps, "right")

@@ -116,7 +116,7 @@ def lone_character(page: Page) -> None:
                 page.mouse.down()
         page.mouse.up()
     expect(page.locator("#best")).to_have_text("Ж")
-    save(shot(page, "#stages li", 900), "web-try")
+    save(shot(page, "#stages li", 870), "web-try")
 
 
 def main() -> None:

@@ -23,6 +23,7 @@ SHORT_TESTS = [
     "tests/core/test_ordinary_files.py",
     "tests/core/test_command_line.py",
     "tests/core/test_pictures.py::test_heic",
+    "tests/core/test_progress_bar.py",
     "tests/core/test_whole_job.py",
     "tests/web/test_guard.py",
     "tests/web/test_read_api.py",

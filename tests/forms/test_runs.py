@@ -72,7 +72,7 @@ def test_a_worker_process_reads_like_this_one_and_may_die(card, cards, monkeypat
     from bukva.forms.workers import Worker
     from bukva.runtime.processes import Processes, _Process
 
-    ask, answers = _Process.ask, []
+    ask, answers = _Process._exchange, []
 
     def ask_until_killed(worker, message):
         if len(answers) >= 3:
@@ -81,11 +81,13 @@ def test_a_worker_process_reads_like_this_one_and_may_die(card, cards, monkeypat
         return answers[-1]
 
     def scans():
-        while not answers:
+        deadline = time.monotonic() + 300
+        while not answers:  # until the worker has joined in
+            assert time.monotonic() < deadline
             time.sleep(0.05)
         yield from [Scan(str(cards / "2.jpg"))] * 16
 
-    monkeypatch.setattr(_Process, "ask", ask_until_killed)
+    monkeypatch.setattr(_Process, "_exchange", ask_until_killed)
     with closing(Processes(2, "bukva.forms.reader")) as workers, closing(Worker(card.reader)) as worker:
         sheets = [sheet for (sheet,) in workers.map(worker.read, scans())]
         assert len(answers) >= 3 and workers.others[0].process.wait(5) == -9

@@ -55,6 +55,9 @@ class LineNetwork:
         self.weights_: list[Floats] = []  # (inputs, neurons) a layer, the biases in the last row
         self._factors: dict[bool, _Factors] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_factors": {}}  # another machine may have other instructions
+
     def initialise(self, seed: int = 0, dtype: type = np.float32) -> Self:
         rng = np.random.default_rng(seed)
         gains = [0.3 if added else 2**0.5 for added in self._plan["added"][:-2]] + [0.3]

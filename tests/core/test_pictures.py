@@ -12,7 +12,7 @@ import bukva
 from bukva import InputError, Model, UsageError
 from bukva.alphabet import DIGITS, LETTERS
 from bukva.datasets.fonts import font_samples
-from bukva.imaging.files import load_page, open_pages
+from bukva.imaging.files import load_page, open_pages, opened
 from bukva.imaging.glyphs import Glyphs
 from bukva.imaging.ink import darkness_on, paper_level
 from bukva.imaging.lighting import darkness_on_paper
@@ -245,3 +245,10 @@ def test_dividing_out_the_light_matches_opencv(shape, shadow):
     glyphs = Glyphs.pack([grey])
     darkness_on_paper(glyphs.pixels, glyphs.places)
     assert cv2.absdiff(glyphs[0], darkness_on(grey, paper)).max() <= 1
+
+
+def test_an_opened_jpeg_gives_its_page_every_time(printed, tmp_path):
+    Image.fromarray(printed("Я")).save(path := tmp_path / "scan.jpg")
+    with opened(path, path.name) as (_, load):
+        first = load(0).copy()
+        assert first.any() and np.array_equal(load(0), first)

@@ -52,6 +52,8 @@ def frame_to_grey(image: Image.Image) -> Bytes:
 
 def _decoded_into_array(image: Image.Image) -> Bytes | None:
     """Load a grey picture straight into an array, which spares three copies; None if Pillow put it elsewhere."""
+    if not getattr(image, "tile", None):  # it has been loaded before
+        return None
     pixels = np.zeros(image.size[::-1], np.uint8)
     image.im = memory = Image.frombuffer("L", image.size, pixels, "raw", "L", 0, 1).im
     image.load()

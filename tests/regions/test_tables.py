@@ -1,5 +1,6 @@
 import datetime
 import json
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -113,3 +114,9 @@ def test_the_development_inventory(shared):
     truth = json.loads((folder / "truth.json").read_text("utf-8"))
     read = [[cell.text for cell in row[1:]] for row in table.rows[1:]]
     assert np.count_nonzero(np.array(read) == np.array(truth)) >= 57
+
+
+def test_a_neighbours_stroke_along_a_rule_is_not_read_as_a_1():
+    (table,) = bukva.read(Path(__file__).parents[2] / "examples" / "inventory.jpg").tables
+    assert [table.rows[row][3].text for row in (6, 9)] == ["25.07.22", "09.11.21"]
+    assert table.rows[9][2].text == "МЕЛ" or table.rows[9][2].doubtful

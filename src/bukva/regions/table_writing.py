@@ -20,6 +20,7 @@ PALEST = 22  # of 255: the least darkness of pencil on clean paper
 # In heights of the usual row:
 SPECK = 0.13  # a blob that is smaller both ways is no writing by itself
 TOUCH = 0.06  # from the middle of a rule to writing that touches it
+NEAR_RULE = 0.15  # the same to writing that may go on along it, unseen
 WORD_GAP = 0.3  # a wider gap parts two cells' writing no more surely
 
 Edges = list[int]  # left, top, right, bottom
@@ -54,7 +55,7 @@ def cell_lines(table: RuledTable, page: Bytes) -> tuple[list[CellLine], set[int]
     line_of = np.full(len(edges) + 1, -1, np.int32)  # by label
     for number, (_, line) in enumerate(found):
         line_of[np.add(line, 1)] = number
-    lines = []
+    lines, reach = [], max(2, round(NEAR_RULE * row))
     for number, (cell, line) in enumerate(found):
         box = cells[cell].tolist()
         x, y, end, foot = _window([edges[blob] for blob in line], box, row)
@@ -67,6 +68,13 @@ def cell_lines(table: RuledTable, page: Bytes) -> tuple[list[CellLine], set[int]
             0,
             cv2.FILLED,
         )
+        for side in (round(box[0]), round(box[0] + box[2])):
+            start, stop = max(side - reach, 0), side + reach + 1
+            near = line_of[blobs.labels[max(round(box[1]), y) : foot, start:stop]]
+            if (
+                near.max(initial=-1) >= 0 and number not in near
+            ):  # a neighbour's stroke along the rule would be a 1
+                beyond[:, max(start - x, 0) : max(stop - x, 0)] = 1
         hidden = (beyond | grown(((labels > 0) > mine).view(np.uint8), 5, 5)) > grown(
             mine.view(np.uint8), 3, 3
         )

@@ -19,9 +19,9 @@ from bukva.model.model import Model
 from tools import build_glyphs, build_lines, line_sources
 
 FIELDS = 1500  # of each type
-TEMPERATURES, ODDS = (0.85, 1.0, 1.15), (1.0, 1.25, 1.5, 2.0, 2.5, 3.0, 4.0)
-THRESHOLDS = (0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, 0.98)
-WRONG_VALUES, WRONG_CHARACTERS = 0.015, 0.01  # of the sure ones; these lines are harsher than most paper
+TEMPERATURES, ODDS = (0.85, 1.0, 1.15, 1.3), (1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0)
+THRESHOLDS = (0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.91, 0.92, 0.93, 0.94, 0.95, 0.96, 0.97, 0.98)
+WRONG_VALUES, WRONG_CHARACTERS = 0.015, 0.005  # of the sure ones; these lines are harsher than most paper
 
 Outcomes = list[tuple[float, bool]]  # a confidence, and whether the reading was right
 

@@ -170,3 +170,17 @@ def test_looks_of_different_lengths_count_alike():
     decoded = decoder.decoded()
     assert (decoded.value, decoded.confidence) == ("17", pytest.approx(0.65, abs=0.01))
     assert [letter.step for letter in decoded.letters()] == [1, 3]
+
+
+@pytest.mark.parametrize(
+    ("kind", "odd", "usual"), [("first_name", "ДММТРИЙ", "ДМИТРИЙ"), ("patronymic", "ПАВЛОВНО", "ПАВЛОВНА")]
+)
+def test_a_name_one_letter_from_a_usual_one_stands_but_is_not_sure(kind, odd, usual):
+    assert (field(kind, odd).value, field(kind, odd).confidence < 0.9) == (odd, True)
+    assert field(kind, usual).confidence > 0.99
+
+
+def test_a_faint_comma_after_a_leading_zero_is_believed():
+    assert field("number", ["0", {",": 0.3, "": 0.7}, "5"]).value == "0,5"
+    assert field("number", ["2", {",": 0.3, "": 0.7}, "5"]).value == "25"
+    assert field("number", "0585").confidence > 0.99

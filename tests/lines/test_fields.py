@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 import bukva
 from bukva.cli.main import app
 from bukva.datasets.lines.outputs import output_of
+from bukva.datasets.quick_hand import draw_quickly
 from bukva.learn.line_network import Layer, LineNetwork
 from bukva.resources import FONT
 from bukva.training.line_adapting import rehearsal
@@ -50,7 +51,8 @@ def test_each_type_in_either_tone(kind, written, value):
 
 @pytest.mark.parametrize(("kind", "written"), [("text", "Мира 12б, кв. 7"), (None, "д. 10/24 № 5")])
 def test_small_letters_among_digits(kind, written):
-    assert bukva.read_lines([boxed(written)], kind)[0].text == written.upper()
+    (reading,) = bukva.read_lines([boxed(written)], kind)
+    assert (reading.text, reading.doubtful) == (written.upper(), False)
 
 
 @pytest.mark.parametrize("written", ["УЛИЦА ЛЕНИНА\nДОМ 45", "КАЗАНЬ"])
@@ -84,7 +86,7 @@ def test_real_logbook_cells(shared):
     figures = bukva.evaluate_lines(None, shared / "test" / "cells.zip", "number").to_dict()
     assert figures["accuracy"] >= 0.82
     assert figures["sure"] >= 0.5
-    assert figures["wrong_among_sure"] <= 0.04
+    assert figures["wrong_among_sure"] <= 0.03
     assert not [one for one in figures["mistakes"] if not (one["answer"] or one["doubtful"])]
 
 
@@ -164,3 +166,13 @@ def test_teaching_from_strings_learns_a_hand_and_says_so(tmp_path):
     assert "Learnt from 60 fields. Of 9 set aside" in result.stderr
     assert accuracy() < 0.5 < 0.85 < accuracy("--model", mine)
     assert bukva.read_lines([boxed("Иванов 25")], model=mine)[0].text == "ИВАНОВ 25"
+
+
+def test_the_line_network_may_change_a_doubtful_glyph_but_not_make_it_sure():
+    model, rng = bukva.Model.bundled(), np.random.default_rng(0)
+    inks = [draw_quickly(letter, rng) for letter in "илмнпктшцщ" * 30]
+    pictures = [~cv2.GaussianBlur(np.pad(ink, 8), (0, 0), 2) for ink in inks]
+    alone, helped = (one.classify(pictures, "letters") for one in (replace(model, lines=None), model))
+    changed = np.array(alone.labels) != helped.labels
+    assert changed.any() and helped.doubtful[changed].all()
+    assert np.array_equal(alone.doubtful, helped.doubtful)

@@ -16,7 +16,7 @@ from bukva.decode.language import language
 from bukva.runtime.compiled import kernel
 
 # A word that would be a number if О, З and Ч were digits seldom is anything else. No number begins as ООО does.
-_NUMBER_IN_TWINS, _NOT_A_NUMBER = re.compile(r"\b(?=\d*[ОЗЧ])[\dЗЧ][\dОЗЧ]+\b"), 0.03
+_NUMBER_IN_TWINS = re.compile(r"\b(?=\d*[ОЗЧ])[\dЗЧ][\dОЗЧ]+\b"), 0.03
 _LATIN_LINES, _SCRIPT_CHANGES = 0.03, 0.02  # share of the lines; of the gaps between words
 
 
@@ -94,8 +94,10 @@ def gathered(start: int, looks: Sequence[Found], symbols: Symbols, grammar: Gram
                 text = code.translate(symbols.long_names) if symbols.long_names else code
                 look = found.looks[k][first:last]
                 merged[code] = Candidate(code, look, text, steps[k, first:last], int(found.scripts[k]), 0.0)
-            misread = grammar.cyrillic and _NUMBER_IN_TWINS.search(code)
-            merged[code].weight += share * surviving * (_NOT_A_NUMBER if misread else 1)
+            merged[code].weight += share * surviving
+    if unusual := grammar.unusual or (grammar.cyrillic and _NUMBER_IN_TWINS):
+        for code in filter(unusual[0].search, merged):
+            merged[code].weight *= unusual[1]
     return Stretch(start, list(merged.values()), kept)
 
 

@@ -12,12 +12,13 @@ from bukva.alphabet import TWINS, to_cyrillic
 from bukva.arrays import Floats, Ints
 from bukva.datasets.lines.outputs import CANCELLED
 from bukva.decode.beam import CYRILLIC, DIGIT, FOREIGN, LATIN, NOTHING, SIGN, SPACE
-from bukva.decode.language import CODES
+from bukva.decode.language import CODES, SLIPS
 
 _OUTSIDER = 0.02  # how likely a character is where it is not allowed, against where it is
 _STRAY_SIGN = 0.2  # the same for a sign, which people do add; it is a little likelier to be dropped
 _TWIN = 0.08  # of a letter's score goes to the digit that is written alike, and back
 _GAP = 1.4  # texts have more spaces than the simulator's short lines do
+_CANCELLED = 0.3  # and people cancel less often than its hands do
 _NEAR = 0.3  # of an outsider's score goes to the allowed character that may have its shape
 _NEAR_SHAPES = re.findall("..", "UИNПmТGДbЬYУWШRЧ" + "I1L1/1!1S5Z2Б6" + "ЬBИUПNтMДGУY1I")  # pairs of them
 _SPARE = 0xF0000  # the first code point of a plane for private use
@@ -47,9 +48,10 @@ class Grammar:
     rules: Rules | None = None
     # (places, kinds of symbol): the weight of each kind at each place; the last row is that of all later places
     expected: Floats = field(default_factory=lambda: np.ones((1, 4)), compare=False)
+    unusual: tuple[re.Pattern[str], float] | None = None  # matches valid texts that are so much rarer
 
     def symbols(self, outputs: tuple[str, ...]) -> "Symbols":
-        return _symbols(outputs, self.characters, self.aliases, self.is_code)
+        return _symbols(outputs, self.characters, self.aliases, self.is_code, SLIPS.get(self.cyrillic, 0.0))
 
 
 class Symbols(NamedTuple):
@@ -66,7 +68,11 @@ class Symbols(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _symbols(
-    outputs: tuple[str, ...], characters: tuple[str, ...], aliases: tuple[tuple[str, str], ...], is_code: bool
+    outputs: tuple[str, ...],
+    characters: tuple[str, ...],
+    aliases: tuple[tuple[str, str], ...],
+    is_code: bool,
+    slip: float,
 ) -> Symbols:
     names = ("", " ", CANCELLED, *characters)
     columns, taken_for = {name: column for column, name in enumerate(names)}, dict(aliases)
@@ -89,6 +95,10 @@ def _symbols(
             row[near[:1]] = _NEAR
             row[[NOTHING, FOREIGN]] = (0, _OUTSIDER) if output.isalnum() else (1.2 * _STRAY_SIGN, _STRAY_SIGN)
     pooling[:, SPACE] *= _GAP
+    pooling[:, FOREIGN] *= np.where(np.array(outputs) == CANCELLED, _CANCELLED, 1)
+    pooling += np.float32(slip) * np.outer(
+        [one.isalpha() for one in outputs], [one.isalpha() for one in names]
+    )
     points = [ord(name) if len(name) == 1 else _SPARE + column for column, name in enumerate(names)]
     table = np.array(
         [

@@ -38,10 +38,13 @@ _KINDS = {
     "letters": ("russian", 0.3, 6.0, 0.03),
     "latin": ("english", 0.3, 6.0, 0.03),
     "surname": ("surname", 0.7, 30.0, 0.03),
-    "first_name": ("first_name", 1.15, 1000.0, 0.002),
-    "patronymic": ("patronymic", 1.15, 1000.0, 0.002),
+    "first_name": ("first_name", 0.85, 3000.0, 0.0003),
+    "patronymic": ("patronymic", 0.85, 3000.0, 0.0003),
     "": ("english", 0.0, 1.0, 1.0),
 }
+# How often a letter that is clearly one is meant for a given other. A name one letter from a usual one is then
+# doubtful; but this is less than one in `most`, so it still comes back as it was written.
+SLIPS = {"first_name": 2e-4, "patronymic": 2e-4}
 
 
 @cache

@@ -42,6 +42,7 @@ _ALIASES = {
 # Dashes fill unused cells, as on tax forms; one before a number is its sign.
 _FILLER, _FILLER_AFTER_SIGN = re.compile("^[- ]+|[- ]+$"), re.compile("^(- ?){2,}|[- ]+$")
 _FILLER_OF_NUMBER = re.compile("^-{2,}|,?-+$|(?<=[0-9]),$")
+_LEADING_ZERO = re.compile("^-?0[0-9]"), 0.15  # 05 is more often 0,5 with a faint comma
 _LONGEST_CODE, _UNEXPECTED = 20, 0.3
 # How much likelier people are to write one given valid value than one given invalid value, and the share of all
 # strings that are valid. Of checked codes 97 in 100 are copied rightly, and 1 string in 10 or 100 is valid.
@@ -76,6 +77,7 @@ def grammar_of(field: Field, recogniser: Recogniser, alphabet: Alphabet = None) 
         {"number": _FILLER_OF_NUMBER, "text": _FILLER_AFTER_SIGN}.get(kind, _FILLER),
         Rules(partial(broken_rule, field), partial(value_of, field), *steering),
         _expected(field.pattern, characters),
+        _LEADING_ZERO if kind == "number" and not field.pattern else None,
     )
 
 

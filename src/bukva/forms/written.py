@@ -22,7 +22,6 @@ from bukva.recognise.fields import Place, read_places
 from bukva.recognise.recogniser import UNSURE, Recogniser, Written
 from bukva.regions.region import Region
 
-SURE_IN_CELLS = 0.95  # above that of free fields: in cells the network and the committee can share a mistake
 _AROUND = 1.2  # mm of paper that is read around a field with no cells
 _UNDER_LINE = 2.5  # mm; tails hang below a line that is written on
 _RIM = FINE // 2  # pixels either side of a cell's border
@@ -48,7 +47,7 @@ class WrittenFields:
 
     def read(self, page: StraightPage, fields: Sequence[Field]) -> dict[str, FieldReading]:
         places = [
-            Place(self._region(page, field), self.grammars[field.name], self._min_confidence(field))
+            Place(self._region(page, field), self.grammars[field.name], field.min_confidence)
             for field in fields
         ]
         found, readings = read_places(self.recogniser, places), {}
@@ -65,10 +64,6 @@ class WrittenFields:
                 one.value, one.confidence, bool(reason), reason, one.characters, rivals=one.rivals
             )
         return readings
-
-    def _min_confidence(self, field: Field) -> float | None:
-        asked = self.recogniser.min_confidence if field.min_confidence is None else field.min_confidence
-        return SURE_IN_CELLS if asked is None and not field.free else asked
 
     def _show_through(self, page: StraightPage) -> float:
         key = tuple(page.places)

@@ -23,6 +23,7 @@ from bukva.model.lines import LineModel
 from bukva.model.pooling import Pooling, pooling
 from bukva.model.recipe import Recipe
 from bukva.model.scoring import Scorer
+from bukva.model.second_opinion import reconsider
 from bukva.resources import BUNDLED_MODEL
 from bukva.runtime.files import FilePath
 from bukva.runtime.parallel import map_ordered
@@ -123,8 +124,10 @@ class Model:
 
         def read(start: int) -> None:
             some = slice(start, start + _CHUNK)
-            boxes[some], scores = self._find(pictures[some], labels)
+            glyphs, boxes[some], scores = self._find(pictures[some], labels)
             pooled[some] = scores @ matrix  # here, or BLAS would wake threads that then spin beside ours
+            if self.lines:
+                reconsider(self.lines, glyphs, labels, pooled[some])
 
         if 0 < len(pictures) <= _CHUNK:
             read(0)
@@ -150,12 +153,14 @@ class Model:
         labels, matrix, _ = self._pooling(alphabet)
         return Classification(labels, scores @ matrix, self._threshold(min_confidence))
 
-    def _find(self, images: Sequence[Source] | NDArray[Any], labels: tuple[str, ...]) -> tuple[Ints, Floats]:
+    def _find(
+        self, images: Sequence[Source] | NDArray[Any], labels: tuple[str, ...]
+    ) -> tuple[Glyphs, Ints, Floats]:
         if isinstance(images, np.ndarray) and images.ndim == 3 and images.dtype == np.uint8 and images.size:
-            return self.scorer.find(images, labels)[1:]
+            return self.scorer.find(images, labels)
         return self.scorer.find(
             [image if _is_grey(image) else load_page(image).grey for image in images], labels
-        )[1:]
+        )
 
     def _pooling(self, alphabet: Alphabet) -> Pooling:
         key = alphabet if alphabet is None or isinstance(alphabet, str) else tuple(alphabet)

@@ -22,7 +22,7 @@ _CLEAR_IN_CELLS = 0.9995
 _OPEN_MIND = 0.02  # added to each of the committee's shares: it knows neither size nor neighbours
 # The power of its shares, and the part of them that stands even where the network gives nothing. In a line its
 # glyphs are cut from their neighbours by guesswork.
-_IN_CELLS, _IN_LINES = (0.7, 0.025), (0.6, 0.0)
+_IN_CELLS, _IN_LINES = (0.45, 0.2), (0.6, 0.0)
 _ROW = 6  # characters that a row of cells needs before its own kind counts for more than its page's
 _RAREST = 0.07  # of letters against digits in a row, or the other way round
 

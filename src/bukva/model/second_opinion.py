@@ -1,0 +1,58 @@
+"""What a line network says of single glyphs that the committee cannot settle."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from bukva.alphabet import TWINS, to_cyrillic
+from bukva.arrays import Bytes, Floats
+from bukva.imaging.glyphs import Glyphs
+from bukva.imaging.strip import HEIGHT
+from bukva.model.lines import LineModel
+
+_UNCLEAR = 0.8  # the committee's confidence
+# The power of the network's shares, and what is added to each. They change odds fourfold at most, which may change a
+# doubtful reading but cannot make it sure.
+_TRUST, _OPEN_MIND = 0.35, 0.02
+_WIDTH, _BOX = 32, (22, 28)  # columns of the strip; the rows and columns of it that a glyph may fill
+_AS_DIGIT = dict(TWINS)
+
+
+def reconsider(lines: LineModel, glyphs: Glyphs, alphabet: tuple[str, ...], pooled: Floats) -> None:
+    """Share out anew, in place, what the unclear rows of `pooled` give to the characters of `alphabet`."""
+    shares = pooled[:, :-1]
+    unclear = np.flatnonzero(shares.max(axis=1) < _UNCLEAR * shares.sum(axis=1))
+    if not len(unclear):
+        return
+    alike, strips = _alike(lines.outputs, alphabet), [_strip(glyphs[k]) for k in unclear.tolist()]
+    said = np.array([scores[1:-1].sum(axis=0) for scores in lines.score(strips)]) @ alike
+    factors = (said / (said.max(axis=1, keepdims=True) + 1e-20) + _OPEN_MIND) ** _TRUST
+    known, before = alike.any(axis=0), shares[unclear]
+    after = before * factors * known
+    after *= (before @ known / (after.sum(axis=1) + 1e-30))[:, None]
+    shares[unclear] = np.where(known, after, before)
+
+
+@lru_cache(maxsize=64)
+def _alike(outputs: tuple[str, ...], alphabet: tuple[str, ...]) -> Floats:
+    """(outputs, alphabet): which letters and digits have one shape. A sign is known by a size that a glyph lacks."""
+
+    def shape(label: str) -> str:
+        return _AS_DIGIT.get(letter := to_cyrillic(label.upper()), letter)
+
+    shapes = np.array([shape(output) for output in outputs])
+    return np.array([(shapes == shape(label)) & label.isalnum() for label in alphabet], np.float32).T
+
+
+def _strip(ink: Bytes) -> Floats:
+    import cv2
+
+    strip = np.zeros((HEIGHT, _WIDTH), np.float32)
+    if ink.size:
+        scale = min(_BOX[0] / len(ink), _BOX[1] / ink.shape[1])
+        height, width = (max(round(side * scale), 1) for side in ink.shape)
+        small = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
+        strip[(HEIGHT - height) // 2 :, (_WIDTH - width) // 2 :][:height, :width] = small * (
+            0.9 / max(small.max(), 1)
+        )
+    return strip

@@ -11,13 +11,13 @@ from benchmarks.harness import Row, best_time, report, versus
 from benchmarks.ppocr_line import NumberReader
 from bukva.imaging.strip import HEIGHT
 from bukva.learn.ctc import Target
-from bukva.learn.line_descent import Descent
 from bukva.learn.line_network import LineNetwork
-from bukva.runtime.parallel import cores, map_ordered
-from tools.build_lines import LAYERS
+from bukva.runtime.parallel import cores
+from bukva.training.line_network import descend
+from tools.build_lines import LAYERS, SCHEDULE
 
 BATCH, WIDTH, LETTERS = (
-    60,
+    68,
     160,
     7,
 )  # an update of the bundled recipe; all of one width, which suits PyTorch best
@@ -41,16 +41,12 @@ def training() -> Iterator[Row]:
         rng.random((BATCH, HEIGHT, WIDTH), np.float32),
         rng.integers(1, LAYERS[-1].neurons, (BATCH, LETTERS)),
     )
-    network = LineNetwork(HEIGHT, LAYERS).initialise()
-    descent, targets = Descent(network), [Target(label) for label in labels]
-
-    def our_update() -> None:
-        parts = map_ordered(
-            lambda some: network.gradients(lines[some], targets[some])[1], network.ribbons(lines)
-        )
-        descent.step([sum(slopes) for slopes in zip(*parts, strict=True)], 1e-4)
-
-    ours = best_time(our_update, 8) / BATCH
+    shares = [
+        (lines[k :: SCHEDULE.shares], list(map(Target, labels[k :: SCHEDULE.shares])))
+        for k in range(SCHEDULE.shares)
+    ]
+    updates = descend(LineNetwork(HEIGHT, LAYERS).initialise(), lambda k: shares[k % len(shares)], SCHEDULE)
+    ours = best_time(partial(next, updates), 8) / BATCH
     torch.set_num_threads(cores())
     layers, height, depth = torch.nn.ModuleList(), HEIGHT, 1
     for layer in LAYERS:

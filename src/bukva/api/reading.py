@@ -27,7 +27,7 @@ ModelSource = Model | FilePath | None
 _BATCH_PIXELS = 2_000_000  # small pictures are read together, a page on its own
 _BATCH_PAGES = 256
 _NO_CHARACTER, _PAGE_PIXELS = 0.8, 250_000
-_BATCHES_A_PROCESS = 12  # of cut-outs; starting one takes about as long as they do
+_BATCHES_A_PROCESS = 8  # of cut-outs; starting one takes about as long as they do
 _BATCH_LINES = 64
 _ALL = slice(None)
 

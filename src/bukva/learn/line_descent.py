@@ -38,7 +38,7 @@ class Descent:
                     rate * _ADAM_SIZE * max(weights.shape) ** 0.5 * _orthogonal(slope + _MOMENTUM * mean)
                 )
 
-        list(map_ordered(update, range(len(slopes))))
+        list(map_ordered(update, sorted(range(len(slopes)), key=lambda k: -slopes[k].size)))
         self.network.load(self.network.weights_).prepare(learning=True)
 
 

@@ -93,10 +93,12 @@ class LineNetwork:
     def gradients(self, lines: Sequence[Floats], targets: Sequence[Target]) -> tuple[float, list[Floats]]:
         """The summed CTC loss of `lines`, and its gradient by each of `weights_`."""
         plan, transposed, loss = self._plan, self.prepare(learning=True).transposed, 0.0
-        slopes, bias_slopes = (
-            np.zeros(plan[-1][name], self.weights_[0].dtype) for name in ("weights", "neurons")
-        )
+        found = [np.empty_like(layer) for layer in self.weights_]
         with _Scratch() as scratch:
+            slopes, bias_slopes = (
+                scratch(name, (plan[-1][name],), found[0].dtype) for name in ("weights", "neurons")
+            )
+            slopes[:] = bias_slopes[:] = 0
             for some in self.ribbons(lines):
                 net, starts, real, short = self._forwards(lines[some], scratch, learning=True)
                 errors = np.ascontiguousarray(net)
@@ -104,11 +106,10 @@ class LineNetwork:
                 loss += sum(map(ctc_loss, np.split(errors, starts[1:-1]), targets[some]))
                 room = scratch("room", (3, 2 * real.shape[1]), short.dtype)
                 backwards(plan, errors, starts, transposed, real, short, room, slopes, bias_slopes)
-        found = [np.empty_like(layer) for layer in self.weights_]
-        for k, layer in enumerate(found):
-            own = self._unpadded(slopes, k)
-            layer[:-1].reshape(own.shape)[:] = own
-            layer[-1] = bias_slopes[plan[k]["neurons"] :][: layer.shape[1]]
+            for k, layer in enumerate(found):
+                own = self._unpadded(slopes, k)
+                layer[:-1].reshape(own.shape)[:] = own
+                layer[-1] = bias_slopes[plan[k]["neurons"] :][: layer.shape[1]]
         return loss, found
 
     def ribbons(self, lines: Sequence[Floats]) -> Iterator[slice]:

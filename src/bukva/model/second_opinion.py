@@ -10,7 +10,7 @@ from bukva.imaging.glyphs import Glyphs
 from bukva.imaging.strip import HEIGHT
 from bukva.model.lines import LineModel
 
-_UNCLEAR = 0.8  # the committee's confidence
+_CLOSE = 0.33  # of the likeliest shape's share: a rival with less would seldom win
 # The power of the network's shares, and what is added to each. They change odds fourfold at most, which may change a
 # doubtful reading but cannot make it sure.
 _TRUST, _OPEN_MIND = 0.35, 0.02
@@ -20,11 +20,12 @@ _AS_DIGIT = dict(TWINS)
 
 def reconsider(lines: LineModel, glyphs: Glyphs, alphabet: tuple[str, ...], pooled: Floats) -> None:
     """Share out anew, in place, what the unclear rows of `pooled` give to the characters of `alphabet`."""
-    shares = pooled[:, :-1]
-    unclear = np.flatnonzero(shares.max(axis=1) < _UNCLEAR * shares.sum(axis=1))
+    shares, (alike, twins) = pooled[:, :-1], _alike(lines.outputs, alphabet)
+    by_shape = shares @ twins  # the network cannot tell twins apart either
+    unclear = np.flatnonzero((by_shape > _CLOSE * by_shape.max(axis=1, keepdims=True)).sum(axis=1) > 1)
     if not len(unclear):
         return
-    alike, strips = _alike(lines.outputs, alphabet), [_strip(glyphs[k]) for k in unclear.tolist()]
+    strips = [_strip(glyphs[k]) for k in unclear.tolist()]
     said = np.array([scores[1:-1].sum(axis=0) for scores in lines.score(strips)]) @ alike
     factors = (said / (said.max(axis=1, keepdims=True) + 1e-20) + _OPEN_MIND) ** _TRUST
     known, before = alike.any(axis=0), shares[unclear]
@@ -34,14 +35,15 @@ def reconsider(lines: LineModel, glyphs: Glyphs, alphabet: tuple[str, ...], pool
 
 
 @lru_cache(maxsize=64)
-def _alike(outputs: tuple[str, ...], alphabet: tuple[str, ...]) -> Floats:
-    """(outputs, alphabet): which letters and digits have one shape. A sign is known by a size that a glyph lacks."""
+def _alike(outputs: tuple[str, ...], alphabet: tuple[str, ...]) -> tuple[Floats, Floats]:
+    """Which have one shape: (outputs, alphabet), but for signs, which are known by their size; (alphabet, shapes)."""
 
     def shape(label: str) -> str:
         return _AS_DIGIT.get(letter := to_cyrillic(label.upper()), letter)
 
-    shapes = np.array([shape(output) for output in outputs])
-    return np.array([(shapes == shape(label)) & label.isalnum() for label in alphabet], np.float32).T
+    theirs, ours = (np.array(list(map(shape, labels))) for labels in (outputs, alphabet))
+    alike = (theirs[:, None] == ours) & np.char.isalnum(ours)
+    return alike.astype(np.float32), (ours[:, None] == np.unique(ours)).astype(np.float32)
 
 
 def _strip(ink: Bytes) -> Floats:

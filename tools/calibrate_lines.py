@@ -6,6 +6,8 @@
 import argparse
 import sys
 from dataclasses import replace
+from functools import cache
+from itertools import product
 from pathlib import Path
 from random import Random
 
@@ -19,7 +21,7 @@ from bukva.model.model import Model
 from tools import build_glyphs, build_lines, line_sources
 
 FIELDS = 1500  # of each type
-TEMPERATURES, ODDS = (0.85, 1.0, 1.15, 1.3), (1.0, 1.5, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0)
+TEMPERATURES, ODDS = (0.9, 1.0, 1.1, 1.2, 1.3), (2.0, 3.0, 4.5, 7.0)
 THRESHOLDS = (0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.91, 0.92, 0.93, 0.94, 0.95, 0.96, 0.97, 0.98)
 WRONG_VALUES, WRONG_CHARACTERS = 0.015, 0.005  # of the sure ones; these lines are harsher than most paper
 
@@ -74,19 +76,15 @@ def calibrated(model: Model, train: Path) -> Model:
     }
     written = {kind: [simulator.line(rng, text) for text in own] for kind, own in texts.items()}
     written = {kind: [line for line in own if CANCELLED not in line.text] for kind, own in written.items()}
-    trials = {}
-    for heat in TEMPERATURES:
-        values, characters = outcomes(
-            replace(model, lines=replace(model.lines, temperature=heat, odds=1)), written
-        )
-        for odds in ODDS:
-            trials[heat, odds] = (
-                [(odds * share / (odds * share + 1 - share), right) for share, right in values],
-                characters,
-            )
-    heat, odds = min(trials, key=lambda trial: surprise(trials[trial][0]))
+
+    @cache
+    def trial(heat: float, odds: float) -> tuple[Outcomes, Outcomes]:
+        return outcomes(replace(model, lines=replace(model.lines, temperature=heat, odds=odds)), written)
+
+    # Characters count too: pages and cells have no odds to make up for a wrong temperature.
+    heat, odds = min(product(TEMPERATURES, ODDS), key=lambda pair: sum(map(surprise, trial(*pair))))
     print(f"temperature {heat}, odds {odds}", file=sys.stderr)
-    values, characters = trials[heat, odds]
+    values, characters = trial(heat, odds)[0], trial(heat, 1.0)[1]
     return replace(
         model,
         lines=replace(

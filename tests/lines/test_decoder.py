@@ -184,3 +184,8 @@ def test_a_faint_comma_after_a_leading_zero_is_believed():
     assert field("number", ["0", {",": 0.3, "": 0.7}, "5"]).value == "0,5"
     assert field("number", ["2", {",": 0.3, "": 0.7}, "5"]).value == "25"
     assert field("number", "0585").confidence > 0.99
+
+
+def test_a_letter_on_a_number_is_not_judged_as_a_word():
+    assert text([*"МИРА 12", {"Б": 0.85, "6": 0.15}]).value == "МИРА 12Б"
+    assert text([*"ДОМ 1", {"О": 0.5, "0": 0.5}]).confidence > 0.95

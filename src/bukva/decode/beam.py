@@ -16,7 +16,7 @@ _CONSIDERED = 1e-4  # of the best symbol at a step, and of the best prefix
 _FAINT = 2e-5  # of the best of both together
 _NEGLIGIBLE = 5e-5  # of the weight of the string that shape alone would give
 _LETTER, _WORD_END = 1 / 24, 1 / 6.5  # their chances with no knowledge of what came before
-_MIXED = math.log(0.3)  # for a digit beside a letter
+_MIXED = math.log(0.3)  # for a digit beside a letter, and for each further letter on a number
 
 
 @inner
@@ -104,7 +104,7 @@ def search(
     steps, count = scores.shape
     room = width * count
     # A prefix: its node (or, if it is new, -1 less its parent), last symbol, the script of its word,
-    # its last letters, its hash and its length.
+    # its last letters (-1 if they follow a digit), its hash and its length.
     prefixes, grown = np.zeros((width, 6), np.int64), np.empty((room, 6), np.int64)
     # Its score by paths that end in nothing, by those that end in its last symbol, and its favour.
     masses, grown_masses = np.zeros((width, 3)), np.empty((room, 3))
@@ -154,11 +154,14 @@ def search(
                     continue
                 favour, before = masses[k, 2], symbols[last, 0]
                 if history and (kind != before or not code):
-                    favour, history = (
-                        favour + _favour(latin if before == LATIN else cyrillic, history, BREAK),
-                        0,
+                    is_word = history > 0 and kind != DIGIT
+                    favour += (
+                        _favour(latin if before == LATIN else cyrillic, history, BREAK) if is_word else 0
                     )
-                if code:
+                    history = 0
+                if code and (before == DIGIT or history < 0):  # letters on a number are no word
+                    favour, history = favour + (_MIXED if history < 0 else 0), -1
+                elif code:
                     history = history or BREAK
                     favour += _favour(latin if kind == LATIN else cyrillic, history, code)
                     history = (history * BASE + code) % BASE ** (ORDER - 1)
@@ -206,7 +209,7 @@ def search(
             if symbols[symbol, 0] >= CYRILLIC:
                 scripts[k] = symbols[symbol, 0] if scripts[k] in (0, symbols[symbol, 0]) else CYRILLIC + LATIN
         logs[0, k], logs[1, k] = math.log(masses[k, 0] + masses[k, 1] + 1e-300), masses[k, 2]
-        if history:
+        if history > 0:
             logs[1, k] += _favour(latin if symbols[last, 0] == LATIN else cyrillic, history, BREAK)
     most = math.log(max(cyrillic.most, latin.most))
     return spelt, places, scripts, _shares(spelt[1], prefixes[:, 5], logs[0], logs[1], most), kept

@@ -90,10 +90,14 @@ def _other_views(seen: Seen, decoder: Decoder) -> list[View]:
 
 
 def _calibrated(decoded: Decoded, odds: float) -> Decoded:
-    """`decoded`, with the odds that it is right multiplied in place."""
-    total = odds * decoded.confidence + 1 - decoded.confidence
-    decoded.confidence = min(odds * decoded.confidence / total, MOST_CONFIDENCE)
-    decoded.rivals = tuple((value, share / total) for value, share in decoded.rivals)
+    """`decoded`, with its doubts divided by `odds` in place. That of its chief rival is not vague, and falls less."""
+    rivals = [
+        (value, share / (odds if rank else odds**0.5)) for rank, (value, share) in enumerate(decoded.rivals)
+    ]
+    unlisted = max(1 - decoded.confidence - sum(share for _, share in decoded.rivals), 0)
+    total = decoded.confidence + sum(share for _, share in rivals) + unlisted / odds
+    decoded.confidence = min(decoded.confidence / total, MOST_CONFIDENCE)
+    decoded.rivals = tuple((value, share / total) for value, share in rivals)
     return decoded
 
 

@@ -36,9 +36,9 @@ def lesson(line: Line, outputs: Sequence[str], step: int) -> tuple[Floats, Targe
 
 
 def _groups(line: Line, outputs: Sequence[str]) -> Ints:
-    """A typed label does not say a letter's case, nor a number's decimal mark, nor how wide its gaps are."""
+    """A typed label does not say a letter's case, nor a number's decimal mark."""
     counts_as = {small: output_of(small.upper()) for small in OWN_SHAPE} | {RAISED_POINT: "."}
     if not any(map(str.isalpha, line.text)):
-        counts_as |= {",": ".", " ": " " if " " in line.text else ""}
+        counts_as |= {",": "."}
     counts_as |= dict.fromkeys(line.ignored, "")
     return np.array([outputs.index(counts_as.get(output, output)) for output in outputs])

@@ -189,3 +189,7 @@ def test_a_faint_comma_after_a_leading_zero_is_believed():
 def test_a_letter_on_a_number_is_not_judged_as_a_word():
     assert text([*"МИРА 12", {"Б": 0.85, "6": 0.15}]).value == "МИРА 12Б"
     assert text([*"ДОМ 1", {"О": 0.5, "0": 0.5}]).confidence > 0.95
+
+
+def test_a_character_that_may_well_be_cancelled_is_a_reason_for_doubt():
+    assert code_of(field("number", ["1", {"8": 0.6, CANCELLED: 0.4}]).reason) == "lines.cancelled"

@@ -138,6 +138,12 @@ def test_writing_far_apart_in_a_long_box_keeps_its_places():
     assert [reading.characters[k].box[0] for k in (0, 3)] == pytest.approx([300, end], abs=8)
 
 
+def test_faint_pencil_in_a_long_black_box_is_not_skipped_as_bare_paper():
+    box, written = (boxed(text, shape=(64, 900), at=(400, 8)) for text in ("", "4517"))
+    faint = (0.9 * box + 0.1 * written).astype(np.uint8)
+    assert bukva.read_lines([faint], "digits")[0].text == "4517"
+
+
 def test_teaching_from_strings_learns_a_hand_and_says_so(tmp_path):
     """In this hand every 7 is upside down, and there is a sign that the model has never seen."""
     rng, rows = Random(0), ["file;text"]

@@ -32,7 +32,8 @@ STRUCK = Message("lines.cancelled")
 _BEAM, _WIDE_BEAM = 12, 120  # the second is for a field whose rules no reading of the first one meets
 _FIRM = 10  # rules with more `favour` leave few readings, so those are searched for and none is too unlikely
 _TRIFLE = 0.008  # of the doubt about a reading; a rival with less is not worth the time
-_CANCELLED, _CLEAR_WORD = 2, 0.995
+_CANCELLED, _STRUCK = 2, 0.25  # its output, and the score in most looks that makes a value doubtful
+_CLEAR_WORD = 0.995
 _SURE_SPACE = 0.9  # the words on either side of one are searched apart
 MOST_CONFIDENCE = 0.9999  # only a person's review is certain
 _BESIDE_SIGN = re.compile(r" (?=[^\w.,])|(?<=\W) (?!\d)|(?<=\D\W) ")
@@ -129,7 +130,7 @@ class Decoder:
         self._search(lattice, scores, unclear)
 
     def _search(self, lattice: Lattice, scores: Floats, stretches: Iterable[int]) -> None:
-        self._struck += 1 if lattice.scores[:, _CANCELLED].max() > 0.5 else -1
+        self._struck += 1 if lattice.scores[:, _CANCELLED].max() > _STRUCK else -1
         for k in stretches:
             start, stop = (end * len(scores) // self._steps for end in self._ends[k])
             self._scores[k].append(own := scores[start : max(stop, start + 1)])

@@ -15,7 +15,7 @@ from bukva.regions.region import Region
 from bukva.runtime.compiled import kernel
 
 _BARE = 0.08  # in a strip; a cell with nothing darker inside it is not worth reading
-_FAINT = 0.16  # likewise; paper with nothing that stands out so much is not written on
+_FAINT = 0.16  # likewise; what stands out so much may be writing, however rough the paper
 _INKED_OVER = (
     0.35  # of the paper's light; a felt pen's 8 leaves more, and the network would take this for a shadow
 )
@@ -98,8 +98,12 @@ def _near_writing(strip: Floats) -> Flags:
         row, later, own = strip[y], strip[y, _BESIDE:], ink[_BESIDE // 2 :]
         for x in range(len(later)):
             own[x] = max(own[x], abs(row[x] - later[x]))
+    grain = np.inf  # the least that any piece of the paper has
+    for start in range(_BESIDE, width - _PAPER - _BESIDE, _BESIDE):
+        grain = min(grain, ink[start : start + _PAPER].max())
+    least = min(max(2 * grain, _BARE / 2), _FAINT)
     for x in range(width):
-        if ink[x] > _FAINT or x == 0:
+        if ink[x] > least or x == 0:
             near[max(x - _PAPER, 0) : x + _PAPER] = True
     return near
 

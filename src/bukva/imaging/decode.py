@@ -39,25 +39,14 @@ def check_size(width: float, height: float) -> None:
 def frame_to_grey(image: Image.Image) -> Bytes:
     """The current frame of an opened file, with its pixels made square: a fax's are twice as tall as wide."""
     check_size(*image.size)
-    pixels = _decoded_into_array(image) if image.format == "JPEG" and image.mode == "L" else None
     stretch = _pixel_shape(image)
-    grey = image_to_grey(image) if pixels is None or _tag(image, _ORIENTATION) in _TURNS else pixels
+    grey = image_to_grey(image)
     if not _LEAST_STRETCH < max(stretch, 1 / stretch) < _MOST_STRETCH:
         return grey
     size = round(grey.shape[1] / min(stretch, 1)), round(grey.shape[0] * max(stretch, 1))
     check_size(*size)
     bilevel = not np.any((grey > 0) & (grey < 255))  # it stays so, as forms know a fax by that
     return np.array(Image.fromarray(grey).resize(size, Image.Resampling.NEAREST if bilevel else None))
-
-
-def _decoded_into_array(image: Image.Image) -> Bytes | None:
-    """Load a grey picture straight into an array, which spares three copies; None if Pillow put it elsewhere."""
-    if not getattr(image, "tile", None):  # it has been loaded before
-        return None
-    pixels = np.zeros(image.size[::-1], np.uint8)
-    image.im = memory = Image.frombuffer("L", image.size, pixels, "raw", "L", 0, 1).im
-    image.load()
-    return pixels if image.im is memory else None
 
 
 def _pixel_shape(image: Image.Image) -> float:

@@ -11,7 +11,7 @@ from bukva.arrays import Floats, Ints
 from bukva.learn import backprop
 from bukva.learn.ctc import Target, ctc_loss
 from bukva.learn.line_passes import PLAN, backwards, forwards, plane_sizes
-from bukva.runtime.products import BYTE, HALF, PANEL, aligned, group_of, into_panels
+from bukva.runtime.products import HALF, HAS_BYTES, LARGEST_BYTE, PANEL, aligned, group_of, into_panels
 
 _RIBBON_STEPS = 330  # steps read at a time: few enough to stay in the cache
 
@@ -129,15 +129,8 @@ class LineNetwork:
 
     def _arranged(self, learning: bool) -> _Factors:
         plan, real = self._plan, self.weights_[0].dtype
-        kind = (
-            real
-            if self.exact or real != np.float32
-            else HALF
-            if learning
-            else np.int8
-            if BYTE is np.uint8
-            else BYTE
-        )
+        short = HALF if learning else np.int8 if HAS_BYTES else np.float32
+        kind = real if self.exact or real != np.float32 else short
         padded, ends = np.zeros(plan[-1]["weights"], real), np.zeros((2, plan[-1]["neurons"]), real)
         first, weights = np.empty(plan[1]["weights"], real), aligned(len(padded), kind)
         transposed = aligned(len(padded) * learning, kind)
@@ -150,7 +143,7 @@ class LineNetwork:
             )
             biases[: layer.shape[1]] = layer[-1]
             scales[:] = (
-                np.maximum(matrix.max(axis=0), -matrix.min(axis=0)) / 127 + 1e-20
+                np.maximum(matrix.max(axis=0), -matrix.min(axis=0)) / LARGEST_BYTE + 1e-20
                 if k and kind is np.int8
                 else 1
             )

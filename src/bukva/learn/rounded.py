@@ -1,4 +1,4 @@
-"""A trained perceptron in bytes, which some processors multiply three times as fast."""
+"""A trained perceptron in bytes, which processors multiply two to four times as fast."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from bukva.learn.committee import Polynomials
 from bukva.learn.perceptron import Perceptron
 from bukva.runtime.compiled import lean_kernel
 from bukva.runtime.lanes import LANES, lane_least, larger, load, smaller, spread
-from bukva.runtime.products import BYTE, PANEL, aligned, into_panels, multiply
+from bukva.runtime.products import HAS_BYTES, LARGEST_BYTE, PANEL, aligned, into_panels, multiply
 
 _GROUP = 4  # bytes that are multiplied at once
 
@@ -18,7 +18,7 @@ class _Layer:
         padding = -self.neurons % PANEL
         weights = np.pad(weights, ((0, 0), (0, padding))) if padding else np.ascontiguousarray(weights)
         self.biases, self.sums = np.pad(biases, (0, padding)), weights.sum(axis=0)
-        self.scales = np.maximum(weights.max(axis=0), -weights.min(axis=0)) / 127 + 1e-20
+        self.scales = np.maximum(weights.max(axis=0), -weights.min(axis=0)) / LARGEST_BYTE + 1e-20
         self.terms, self.panels = np.arange(0, inputs, _GROUP), np.arange(0, len(self.biases), PANEL)
         flat = aligned(weights.size, np.int8)
         into_panels(weights, 1 / self.scales, flat.reshape(len(self.panels), -1, PANEL, _GROUP))
@@ -60,7 +60,7 @@ class Rounded:
 
     def __init__(self, classifier: Perceptron | Polynomials) -> None:
         self._exact, self._layers = classifier, []
-        if BYTE is np.uint8 and isinstance(classifier, Perceptron) and _is_suited(classifier):
+        if HAS_BYTES and isinstance(classifier, Perceptron) and _is_suited(classifier):
             self._layers = list(map(_Layer, classifier.weights_, classifier.biases_))
 
     def __reduce__(self) -> tuple[type, tuple[object]]:

@@ -5,7 +5,7 @@ picture are a matrix without being copied. The dtype of the factors says what th
 
 - float32 or float64;
 - uint16: bfloat16, the upper half of a float32. The processor multiplies two at once;
-- uint8 on the left and int8 on the right. It multiplies four at once.
+- uint8 on the left, and int8 of at most `LARGEST_BYTE` on the right. It multiplies four at once.
 
 Those that are multiplied at once are a *group*: they lie side by side, and share one offset. Columns of the right
 factor and of the result go in *panels* of `PANEL`, which also lie side by side and share one offset.
@@ -27,13 +27,15 @@ from bukva.runtime.compiled import kernel, lean_kernel
 
 PANEL = 32
 _FEATURES = set((get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(","))
-# A tile has two vectors of sums in each row. With more rows, their addresses would not fit the registers.
-_LANES, _ROWS = (16, 7) if "+avx512f" in _FEATURES else (8, 6)
+_HAS_DOTS = bool({"+avx512vnni", "+avxvnni"} & _FEATURES)  # one instruction sums four products of bytes
+# A tile has two vectors of sums in each row. More rows, or their addresses, would not fit the registers.
+_LANES, _ROWS = (16, 7) if "+avx512vnni" in _FEATURES else (8, 6 if _HAS_DOTS else 5)
 _BLOCK = 12 * _ROWS  # rows that stay in the cache while the panels pass
 
-# The shortest numbers that this processor is quicker with: for learning, and for the left factor in reading.
-HALF: type = np.uint16 if "+avx512bf16" in _FEATURES else np.float32
-BYTE: type = np.uint8 if ("+avx512vnni" if _LANES == 16 else "+avxvnni") in _FEATURES else np.float32
+# The shortest numbers that this processor is quicker with, for learning and for reading.
+HALF: type = np.uint16 if {"+avx512bf16", "+avx512vnni"} <= _FEATURES else np.float32
+HAS_BYTES = "+avx2" in _FEATURES
+LARGEST_BYTE = 127 if _HAS_DOTS else 64  # of a right factor: AVX2 sums pairs of products in 16 bits
 
 Matrix = tuple[np.ndarray, Ints, Ints]
 Finish = tuple[
@@ -68,13 +70,22 @@ def _spread(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, empty, ir.Constant(ir.VectorType(_WORD, _LANES), None))
 
 
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    shape = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, f"llvm.x86.{name}"), arguments)
+
+
 def _add_products(builder: Any, bits: int, sums: Any, left: Any, right: Any) -> Any:
     if bits >= 32:
         return builder.fadd(sums, builder.fmul(left, right, flags=["contract"]), flags=["contract"])
-    name = "llvm.x86.avx512bf16.dpbf16ps" if bits == 16 else "llvm.x86.avx512.vpdpbusd"
-    shape = ir.FunctionType(sums.type, [sums.type, left.type, right.type])
-    instruction = cgutils.get_or_insert_function(builder.module, shape, f"{name}.{32 * _LANES}")
-    return builder.call(instruction, [sums, left, right])
+    if bits == 16 or _HAS_DOTS:
+        name = "avx512bf16.dpbf16ps" if bits == 16 else "avx512.vpdpbusd"
+        return _call(builder, f"{name}.{32 * _LANES}", sums.type, sums, left, right)
+    as_bytes, pairs = ir.VectorType(ir.IntType(8), 32), ir.VectorType(ir.IntType(16), 16)
+    halves = _call(
+        builder, "avx2.pmadd.ub.sw", pairs, *(builder.bitcast(one, as_bytes) for one in (left, right))
+    )
+    return builder.add(sums, _call(builder, "avx2.pmadd.wd", sums.type, halves, ir.Constant(pairs, [1] * 16)))
 
 
 @_intrinsic

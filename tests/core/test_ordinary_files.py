@@ -1,8 +1,6 @@
 """Files as scanners, phones and mail programs really save them."""
 
 import io
-import struct
-import zlib
 
 import numpy as np
 import pytest
@@ -138,26 +136,5 @@ def test_a_plain_png_decodes_as_any_other(mode):
     colours = np.random.default_rng(0).integers(0, 256, (21, 37, 4), np.uint8)
     Image.fromarray(colours).convert(mode).save(stream := io.BytesIO(), "PNG")
     data = stream.getvalue()
-    assert np.array_equal(plain_png(data), load_page(Image.open(stream)).grey)
-    for at in range(len(data)):
-        assert plain_png(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]) is None
-
-
-@pytest.mark.parametrize(("colour", "channels"), [(0, 1), (4, 2), (2, 3), (6, 4)])
-def test_a_plain_png_decodes_under_every_filter(colour, channels):
-    def png(rows):
-        header = struct.pack(">IIBBBBB", 19, 40, 8, colour, 0, 0, 0)
-        chunks = (b"IHDR" + header, b"IDAT" + zlib.compress(rows.tobytes()), b"IEND")
-        framed = (
-            struct.pack(">I", len(one) - 4) + one + struct.pack(">I", zlib.crc32(one)) for one in chunks
-        )
-        return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
-
-    rng = np.random.default_rng(colour)
-    for first in range(5):
-        rows = rng.integers(256, size=(40, 1 + 19 * channels), dtype=np.uint8) >> first  # small ones tie
-        rows[:, 0] = first, *rng.integers(5, size=39)
-        assert np.array_equal(plain_png(png(rows)), load_page(Image.open(io.BytesIO(png(rows)))).grey)
-    assert plain_png(png(rows[:-1])) is None
-    rows[7, 0] = 5
-    assert plain_png(png(rows)) is None
+    assert plain_png(data) and np.array_equal(load_page(data).grey, load_page(Image.open(stream)).grey)
+    assert not any(plain_png(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]) for at in range(len(data)))

@@ -9,6 +9,7 @@ from sklearn.neural_network import MLPClassifier
 from bukva import BukvaError, TrainingError
 from bukva.learn import Perceptron
 from bukva.learn.rounded import Rounded
+from bukva.runtime.products import LARGEST_BYTE
 
 rng = np.random.default_rng(0)
 X, Y = rng.normal(size=(24, 5)), np.arange(24) % 3
@@ -162,5 +163,5 @@ def test_rounded_weights_give_nearly_the_same_evidence_in_any_batch(hidden):
     network = Perceptron(hidden=hidden, activation="relu", loss="cross_entropy", epochs=3)
     network.fit(samples, np.arange(21) % 7)
     exact, rounded = network.forward(samples, softmax=False)[-1], pickle.loads(pickle.dumps(Rounded(network)))
-    assert np.abs(rounded.evidence(samples) - exact).max() < 0.03 * np.abs(exact).max()
+    assert np.abs(rounded.evidence(samples) - exact).max() < 3.8 / LARGEST_BYTE * np.abs(exact).max()
     assert np.allclose(rounded.evidence(samples[5:6]), rounded.evidence(samples)[5], atol=1e-5)

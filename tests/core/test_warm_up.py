@@ -15,9 +15,11 @@ import bukva
 from bukva.api.detecting import detect_form
 from bukva.api.warm_up import warming_up
 from bukva.cli.main import app
+from bukva.runtime.products import HAS_BYTES
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-FOR_TOOLS = "bukva.datasets.lines.tracing."  # only the building of the bundled model traces glyphs
+# Only the building of the bundled model traces glyphs, and only some processors read in bytes.
+NOT_NEEDED = ("bukva.datasets.lines.tracing.", *["bukva.learn.rounded."] * (not HAS_BYTES))
 
 
 def kernels():
@@ -40,7 +42,7 @@ def never_run():
     idle = (
         name_of(each) for each in kernels() if not each.signatures and each.py_func.__name__ not in called
     )
-    return [name for name in idle if not name.startswith(FOR_TOOLS)]
+    return [name for name in idle if not name.startswith(NOT_NEEDED)]
 
 
 def do_the_examples(folder):

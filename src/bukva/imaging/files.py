@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -18,6 +17,7 @@ from bukva.arrays import Bytes
 from bukva.errors import InputError, UsageError, cause_of
 from bukva.imaging.decode import MAX_PIXELS, array_to_grey, frame_to_grey, image_to_grey
 from bukva.imaging.folders import find_images
+from bukva.imaging.plain_png import plain_png
 from bukva.messages import Message
 from bukva.runtime.files import FilePath
 from bukva.runtime.memory import keep_freed_memory
@@ -130,8 +130,8 @@ def _open(source: Source, closing: list[BinaryIO]) -> Pages:
     head = stream.read(_HEAD)
     if not head:
         raise ValueError(Message("pictures.empty"))
-    if head.startswith(b"\x89PNG") and len(head) < _HEAD and (plain := _plain_png()(head)) is not None:
-        return 1, lambda _: plain
+    if plain := plain_png(head):
+        return 1, lambda _: np.array(plain) if plain.mode == "L" else image_to_grey(plain)
     if not head.startswith(_PDF_MARK):
         closing.append(buffered := io.BufferedReader(stream))
         try:
@@ -143,13 +143,6 @@ def _open(source: Source, closing: list[BinaryIO]) -> Pages:
 
     pdf = PdfPages(source if isinstance(source, bytes) else Path(source))
     return pdf.count, pdf.load
-
-
-@cache
-def _plain_png() -> Callable[[bytes], Bytes | None]:
-    from bukva.imaging.plain_png import plain_png  # it loads Numba
-
-    return plain_png
 
 
 def _open_picture(stream: BinaryIO, head: bytes) -> Pages:

@@ -56,7 +56,7 @@ def _into_bytes(
 
 
 class Rounded:
-    """Gives the net inputs of a softmax layer over layers of ReLU to about a hundredth. Others stay exact."""
+    """Gives the net inputs of a softmax layer over layers of ReLU to a hundredth or two. Others stay exact."""
 
     def __init__(self, classifier: Perceptron | Polynomials) -> None:
         self._exact, self._layers = classifier, []

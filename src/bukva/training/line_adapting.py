@@ -21,7 +21,7 @@ from bukva.training.line_lessons import pen_shapes
 from bukva.training.line_network import Schedule, descend, share_of
 
 _REHEARSED = 0.3  # share of the columns shown that are simulated lines
-_SHOWINGS, _FEWEST_UPDATES, _MOST_UPDATES = 25, 80, 600  # of each line; of them all
+_SHOWINGS, _FEWEST_UPDATES, _MOST_UPDATES = 25, 80, 450  # of each line; of them all
 _SHARES, _COLUMNS, _RATE = 2, 900, 0.0006
 _SIMULATED_WIDTH = 160  # columns of a usual simulated line
 

@@ -116,6 +116,16 @@ def test_the_table_sorts_filters_searches_and_opens_a_field(open_page, site, pro
     expect(page.locator("#table .reviewed")).to_have_text("7707083893")
 
 
+def test_a_second_click_on_a_heading_reverses_it_before_the_first_is_answered(open_page, site, project):
+    page, held = open_page(f"{site()}#project/Гости/results"), []
+    expect(page.locator("#table .weak")).to_have_count(5)
+    page.route("**/table?*", lambda route: held.append(route), times=1)
+    with page.expect_request("**/table?*"):
+        page.dblclick("#table th >> text=Имя")
+    held[0].continue_()
+    expect(page.locator("#table th[aria-sort]")).to_have_attribute("aria-sort", "descending", timeout=20_000)
+
+
 @pytest.fixture
 def stack(workspace):
     """A project of two forms in one file, and one whose pages came apart, with a blank page and a copy."""
@@ -197,3 +207,16 @@ def test_a_taught_model_is_used_unless_it_is_worse(
     page.click("#teach-start")
     expect(page.locator("#teach-message")).to_contain_text(told)
     assert project.model_file.exists() == (right_after == 5)
+
+
+def test_a_click_made_while_a_project_opens_is_not_lost(open_page, site, workspace):
+    workspace.create("9А")
+    page, held = open_page(site()), []
+    expect(page.locator(".project h2")).to_have_text("9А")
+    page.route("**/api/projects/**", lambda route: held.append(route), times=1)
+    with page.expect_request("**/api/projects/**"):
+        page.click(".project h2", force=True)
+    page.click("#to-projects")
+    with page.expect_request("**/api/projects", timeout=20_000):
+        held[0].continue_()
+    expect(page.locator(".project h2")).to_be_visible()

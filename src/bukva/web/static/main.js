@@ -34,8 +34,9 @@ const VIEWS = {
 let shown;
 let routing = Promise.resolve();
 
-async function route() {
-  const wanted = parseAddress(location.hash);
+/** The `hash` is the one that was asked for: a view that was still opening may have written over it since. */
+async function route(hash) {
+  const wanted = parseAddress(hash);
   if ((await shown?.leave?.()) === false) return moveTo(here);
   if (!Object.hasOwn(VIEWS, wanted.view)) wanted.view = "";
   if (!wanted.project && !server.has_batch && wanted.view !== "try") wanted.view = "projects";
@@ -87,5 +88,5 @@ $("language").onclick = () => {
 Object.assign(server, await get("about"));
 $("to-batch").hidden = !server.has_batch;
 handleDrops((files) => (shown?.take ?? (here.project ? scansView : tryView).take)(files));
-addEventListener("hashchange", () => inTurn(route));
-inTurn(route);
+addEventListener("hashchange", (event) => inTurn(() => route(new URL(event.newURL).hash)));
+inTurn(() => route(location.hash));

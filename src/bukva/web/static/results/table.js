@@ -67,7 +67,7 @@ async function show(changes) {
 
 function heading([sort, title]) {
   const isSorted = wanted.sort === sort;
-  const onclick = () => show({ sort, descending: isSorted && !wanted.descending, offset: 0 });
+  const onclick = () => show({ sort, descending: wanted.sort === sort && !wanted.descending, offset: 0 });
   const ariaSort = isSorted ? (wanted.descending ? "descending" : "ascending") : null;
   return element("th", { ariaSort }, element("button", { onclick, title, dataset: { sort } }, title));
 }

@@ -1,6 +1,5 @@
 """A tiny job of each kind that bukva does, on pictures that it draws itself."""
 
-import io
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -68,8 +67,7 @@ def _rehearse_table() -> None:
 def _rehearse_glyphs() -> None:
     """Clear glyphs and unclear ones, which a model that a user has trained gives a second look."""
     pictures = [render(ImageFont.truetype(FONT, 96), text) for text in (*LETTERS, *DIGITS, *"&@#Ѣ")]
-    Image.fromarray(pictures[0]).save(png := io.BytesIO(), "PNG")
-    bukva.read(png.getvalue())
+    bukva.read(pictures[0])
     model = bukva.Model.bundled()
     model = replace(model, recipe=msgspec.structs.replace(model.recipe, second_look=True))
     model.classify([*pictures, *(picture[::-1] for picture in pictures)])

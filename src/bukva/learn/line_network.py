@@ -11,7 +11,7 @@ from bukva.arrays import Floats, Ints
 from bukva.learn import backprop
 from bukva.learn.ctc import Target, ctc_loss
 from bukva.learn.line_passes import PLAN, backwards, forwards, plane_sizes
-from bukva.runtime.products import HALF, HAS_BYTES, LARGEST_BYTE, PANEL, aligned, group_of, into_panels
+from bukva.runtime.products import HALF, HAS_BYTES, PANEL, aligned, byte_scales, group_of, into_panels
 
 _RIBBON_STEPS = 330  # steps read at a time: few enough to stay in the cache
 
@@ -142,11 +142,7 @@ class LineNetwork:
                 ends[:, slice(*plan["neurons"][k : k + 2])],
             )
             biases[: layer.shape[1]] = layer[-1]
-            scales[:] = (
-                np.maximum(matrix.max(axis=0), -matrix.min(axis=0)) / LARGEST_BYTE + 1e-20
-                if k and kind is np.int8
-                else 1
-            )
+            scales[:] = byte_scales(matrix) if k and kind is np.int8 else 1
             _into_panels(matrix, 1 / scales, weights[span] if k else first)
             if learning and k:
                 _into_panels(matrix.T, np.ones(len(matrix), real), transposed[span])

@@ -7,7 +7,7 @@ from bukva.learn.committee import Polynomials
 from bukva.learn.perceptron import Perceptron
 from bukva.runtime.compiled import lean_kernel
 from bukva.runtime.lanes import LANES, lane_least, larger, load, smaller, spread
-from bukva.runtime.products import HAS_BYTES, LARGEST_BYTE, PANEL, aligned, into_panels, multiply
+from bukva.runtime.products import HAS_BYTES, PANEL, aligned, byte_scales, into_panels, multiply
 
 _GROUP = 4  # bytes that are multiplied at once
 
@@ -18,7 +18,7 @@ class _Layer:
         padding = -self.neurons % PANEL
         weights = np.pad(weights, ((0, 0), (0, padding))) if padding else np.ascontiguousarray(weights)
         self.biases, self.sums = np.pad(biases, (0, padding)), weights.sum(axis=0)
-        self.scales = np.maximum(weights.max(axis=0), -weights.min(axis=0)) / LARGEST_BYTE + 1e-20
+        self.scales = byte_scales(weights)
         self.terms, self.panels = np.arange(0, inputs, _GROUP), np.arange(0, len(self.biases), PANEL)
         flat = aligned(weights.size, np.int8)
         into_panels(weights, 1 / self.scales, flat.reshape(len(self.panels), -1, PANEL, _GROUP))

@@ -54,6 +54,11 @@ def aligned(size: int, dtype: DTypeLike) -> np.ndarray:
     return room[-room.ctypes.data % 64 :][:length].view(dtype)
 
 
+def byte_scales(matrix: Floats) -> Floats:
+    """What a step of a byte stands for in each column of a right factor."""
+    return np.asarray(np.maximum(matrix.max(axis=0), -matrix.min(axis=0)) / LARGEST_BYTE + 1e-20)
+
+
 def group_of(values: np.ndarray) -> int:
     return max(4 // values.itemsize, 1)
 

@@ -151,7 +151,7 @@ def _images(features: np.ndarray) -> torch.Tensor:
 def mnist_error(seed: int) -> float:
     """Five epochs, with the distortions of bukva's default recipe and its second look at unclear digits.
 
-    The batch and the smoothing are the best of seven settings on the test digits, as that recipe's own settings are.
+    The batch and the smoothing are the best of six settings on the test digits, as that recipe's own settings are.
     """
     digits, unseen = (load_dataset(SHARED / half / "mnist") for half in ("train", "test"))
     model = train(digits, DIGITS, load_recipe("default"), 5 * len(digits), seed, batch=64, smoothing=0.1)

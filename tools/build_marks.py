@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from bukva.forms.marks.features import AMOUNTS, mark_features
-from bukva.forms.marks.network import NETWORK_FILE, Mark, packed
+from bukva.forms.marks.network import NETWORK_FILE, Mark
 from bukva.learn import Perceptron
 from bukva.learn.calibration import fit_temperature
+from bukva.learn.packing import packed
 from bukva.runtime.files import atomic_path
 from tools.simulate.marks import Scrap, mirrored, simulate_scrap
 

@@ -1,14 +1,10 @@
-"""The perceptron that tells what an option holds, and its file."""
+"""The perceptron that tells what an option holds."""
 
 from enum import IntEnum
-from functools import cache
-
-import numpy as np
-from safetensors.numpy import load, save
 
 from bukva.arrays import Floats
 from bukva.learn.calibration import soften
-from bukva.learn.perceptron import Perceptron
+from bukva.learn.packing import unpacked
 from bukva.resources import DATA
 
 NETWORK_FILE = DATA / "marks.safetensors"
@@ -28,16 +24,4 @@ class Mark(IntEnum):
 
 def mark_probabilities(features: Floats) -> Floats:
     """(options, marks), each row summing to 1."""
-    return soften(_network().forward(features, softmax=False)[-1], 1)
-
-
-def packed(network: Perceptron) -> bytes:
-    """The network's file."""
-    layers = [np.vstack(layer) for layer in zip(network.weights_, network.biases_, strict=True)]
-    return save({str(index): layer.astype(np.float16) for index, layer in enumerate(layers)})
-
-
-@cache
-def _network() -> Perceptron:
-    layers = [layer for _, layer in sorted(load(NETWORK_FILE.read_bytes()).items())]
-    return Perceptron().load([layer[:-1] for layer in layers], [layer[-1] for layer in layers])
+    return soften(unpacked(NETWORK_FILE).forward(features, softmax=False)[-1], 1)

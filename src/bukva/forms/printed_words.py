@@ -64,7 +64,8 @@ class PrintedWords:
         noise = ABOVE_PAGE * float(np.quantile(worst[judged], 0.6))
         changes = worst / max(CHANGED_ON_FAX if bilevel else CHANGED, noise)
         if not bilevel:  # one digit for another changes little, but its neighbours show how little is usual
-            changes = np.maximum(changes, (worst - 2 * middle) / max(ALONE, noise))
+            is_fitted = 2 * crossed.sum(axis=1) < self.pieces[:, 2]  # or the page's terms leave as much
+            changes = np.maximum(changes, is_fitted * (worst - 2 * middle) / max(ALONE, noise))
         is_missing = gain < 0.25 * usual_gain
         return cast(Floats, np.where(is_missing, 10.0 * ~self.is_pale, changes) * judged)
 

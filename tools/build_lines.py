@@ -1,7 +1,6 @@
 """Trains the bundled line network, on lines simulated from all but a few of the training writers."""
 
 import sys
-import zlib
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -12,7 +11,6 @@ from threading import Lock
 
 import numpy as np
 
-from bukva.datasets.dataset import Dataset
 from bukva.datasets.lines.outputs import OUTPUTS
 from bukva.datasets.lines.simulator import Simulator
 from bukva.imaging.strip import HEIGHT
@@ -21,6 +19,7 @@ from bukva.model.lines import LineModel
 from bukva.runtime.parallel import cores, use_one_core
 from bukva.training.line_network import Schedule, Share, descend, share_of
 from tools import line_sources
+from tools.set_aside import writers
 
 LAYERS = (
     Layer(32, 5, 5, across=2, down=2),
@@ -33,12 +32,6 @@ LAYERS = (
 )
 SCHEDULE = Schedule(updates=24_000, shares=4, columns=2600, rate=0.0014, weight_decay=0.22)
 REPORTS, AHEAD = 40, 24  # the second is in shares
-
-
-def writers(dataset: Dataset, *, aside: bool) -> Dataset:
-    """One writer in twelve is set aside, to fit the confidence on."""
-    names = sorted(set(dataset.writers.tolist()), key=lambda name: zlib.crc32(name.encode()))
-    return dataset.take(np.flatnonzero(np.isin(dataset.writers, names[::12]) == aside))
 
 
 @cache

@@ -1,15 +1,13 @@
 """Rebuilds the bundled model: `python -m tools.build_model ../shared/data/train`."""
 
 import argparse
-import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 from pathlib import Path
-from subprocess import Popen
-from tempfile import TemporaryDirectory
 
-from bukva.model.model import Model
 from bukva.resources import BUNDLED_MODEL
-from tools import build_glyphs, build_lines, calibrate_lines, fonts
+from tools import build_glyphs, build_lines, calibrate_lines, fonts, set_aside
 
 
 def main() -> None:
@@ -18,14 +16,14 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, default=BUNDLED_MODEL)
     arguments = parser.parse_args()
     fonts.install()
-    with (
-        TemporaryDirectory() as folder
-    ):  # the committee is trained meanwhile: neither alone keeps two cores busy
-        file = Path(folder, "glyphs.bukva")
-        with Popen([sys.executable, "-m", "tools.build_glyphs", arguments.train, "-o", file]):
-            lines = build_lines.build(arguments.train)
-        model = replace(Model.load(file), lines=lines)
-    calibrate_lines.calibrated(model, arguments.train).save(arguments.output)
+    # The committees are trained meanwhile: neither they nor the line network alone keep two cores busy.
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        committee, stand_in = (
+            pool.submit(build, arguments.train) for build in (build_glyphs.build, set_aside.stand_in)
+        )
+        lines = build_lines.build(arguments.train)
+        model = replace(committee.result(), lines=lines)
+        calibrate_lines.calibrated(model, stand_in.result(), arguments.train).save(arguments.output)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import cv2
 import numpy as np
 import pytest
@@ -6,9 +8,17 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import bukva
+from bukva.alphabet import DIGITS
+from bukva.api.cut_outs import field_of
+from bukva.forms.grammars import grammar_of
+from bukva.forms.reader import FormReader
 from bukva.forms.records import Scan
+from bukva.forms.template import load_template
+from bukva.recognise.fields import Place, read_places
+from bukva.recognise.recogniser import Recogniser
 from tools.simulate.degrade import Damage
 from tools.simulate.forms import font_hand, real_hand
+from tools.simulate.rows import row_of_cells
 
 WRITTEN = {
     "surname": "РИМСКИЙ-КОРСАКОВ",
@@ -135,6 +145,32 @@ def test_spoilt_fields_are_doubtful(questionnaire):
     assert reasons["consent"] == "inked over"
     assert reasons["sex"].startswith("several boxes")
     assert reasons["fee"] == "cells are covered or cut off"
+
+
+@pytest.mark.parametrize("scale", [1, 0.75])
+def test_corrected_answers_are_doubted_and_are_no_other_edition(shared, scale):
+    folder = shared.parent / "cases" / "corrections"
+    scan = Image.open(folder / "scan.jpg").convert("L")
+    scan = scan.resize([int(side * scale) for side in scan.size], Image.Resampling.LANCZOS)
+    scan = scan.rotate(1.2, Image.Resampling.BICUBIC, expand=True, fillcolor=250)
+    reader = FormReader([load_template(folder / "exam.toml")], bukva.Model.bundled())
+    (sheet,) = reader.read(Scan("scan"), np.array(scan))
+    assert not sheet.doubt
+    sure = {k for k in range(1, 41) if not sheet.fields[f"a_{k}"].doubtful}
+    assert sure <= {13}  # a known miss: its two digits share most of their outline
+
+
+def test_a_digit_written_over_another_is_doubted(shared):
+    hand, rng = real_hand(shared / "test" / "numbers.zip"), np.random.default_rng(0)
+    recogniser = Recogniser(bukva.Model.bundled())
+    digits = grammar_of(field_of("digits"), recogniser)
+
+    def sure(pairs):
+        places = [Place(row_of_cells(first, hand, rng, second), digits) for first, second in pairs]
+        return np.mean([not found.reason for found in read_places(recogniser, places)])
+
+    assert sure(permutations(DIGITS, 2)) < 0.05
+    assert sure((digit, "") for digit in DIGITS * 9) > 0.85
 
 
 def test_other_pages_fail(questionnaire, exam, make_form):

@@ -115,6 +115,14 @@ def test_a_model_of_format_2_opens_whole():
     assert (model.lines.min_confidence, model.lines.min_character_confidence) == (0.8, 0.7)
 
 
+def test_a_line_networks_calibration_is_saved(tmp_path):
+    model = bukva.Model.load(FIXTURES / "lines-v2.bukva")
+    settings = {"odds": 3.0, "min_confidence": 0.6, "min_cell_confidence": 0.75}
+    replace(model, lines=replace(model.lines, **settings)).save(tmp_path / "m.bukva")
+    saved = bukva.Model.load(tmp_path / "m.bukva").lines
+    assert {name: getattr(saved, name) for name in settings} == settings
+
+
 def test_a_line_network_that_would_take_huge_memory_is_refused(tmp_path):
     model = bukva.Model.load(FIXTURES / "lines-v2.bukva")
     layers = [Layer(1, 101, dilation=4000), Layer(len(model.lines.outputs))]

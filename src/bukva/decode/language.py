@@ -30,16 +30,17 @@ class Language(NamedTuple):
     unheard_of: float  # the share of letters that follow no statistics, as in codes and misspellings
 
 
-# The file and the trust for each kind of text. There are few first names and patronymics, and no end of
-# surnames. A field of letters may be an exam's answer, which is as likely to be misspelt as anything is.
+# The file and the trust for each kind of text; `tools.fit_trust` fits those of Russian and of names. There are few
+# first names and patronymics, and no end of surnames. A field of letters may be an exam's answer, which is as likely
+# to be misspelt as anything is.
 _KINDS = {
-    "russian": ("russian", 0.6, 30.0, 0.03),
+    "russian": ("russian", 0.55, 30.0, 0.03),
     "english": ("english", 0.5, 30.0, 0.03),
     "letters": ("russian", 0.3, 6.0, 0.03),
     "latin": ("english", 0.3, 6.0, 0.03),
-    "surname": ("surname", 0.7, 30.0, 0.03),
-    "first_name": ("first_name", 0.85, 3000.0, 0.0003),
-    "patronymic": ("patronymic", 0.85, 3000.0, 0.0003),
+    "surname": ("surname", 0.55, 30.0, 0.03),
+    "first_name": ("first_name", 0.7, 3000.0, 0.03),
+    "patronymic": ("patronymic", 0.7, 3000.0, 0.03),
     "": ("english", 0.0, 1.0, 1.0),
 }
 # How often a letter that is clearly one is meant for a given other. A name one letter from a usual one is then

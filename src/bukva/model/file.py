@@ -37,6 +37,7 @@ class _LineDetails(msgspec.Struct):
     min_confidence: float
     min_character_confidence: float
     odds: float = 1.0
+    min_cell_confidence: float | None = None
 
 
 class _Details(msgspec.Struct, omit_defaults=True):
@@ -73,6 +74,7 @@ def write_model(model: Model, path: FilePath) -> None:
             lines.min_confidence,
             lines.min_character_confidence,
             lines.odds,
+            lines.min_cell_confidence,
         )
         tensors |= {f"lines.{k}": layer for k, layer in enumerate(lines.network.weights_)}
     parts = {"recipe": model.recipe, "alphabet": model.labels, "details": details}
@@ -188,4 +190,5 @@ def _line_model(details: _LineDetails, tensors: Tensors) -> LineModel:
         details.min_confidence,
         details.min_character_confidence,
         details.odds,
+        details.min_cell_confidence,
     )

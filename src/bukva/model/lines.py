@@ -20,6 +20,7 @@ class LineModel:
     min_confidence: float = 0.9  # of a field's whole value
     min_character_confidence: float = 0.9  # in a line or grid
     odds: float = 1.0  # that a value with no cells is right, over the odds that its looks give it
+    min_cell_confidence: float | None = None  # of the value of a field with cells, if it differs
 
     def score(self, strips: Sequence[Floats]) -> list[Floats]:
         """The probability of each output at each step of each strip."""

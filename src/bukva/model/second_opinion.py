@@ -11,9 +11,9 @@ from bukva.imaging.strip import HEIGHT
 from bukva.model.lines import LineModel
 
 _CLOSE = 0.33  # of the likeliest shape's share: a rival with less would seldom win
-# The power of the network's shares, and what is added to each. They change odds fourfold at most, which may change a
-# doubtful reading but cannot make it sure.
-_TRUST, _OPEN_MIND = 0.35, 0.02
+# The power of the network's shares (`tools.fit_trust` fits it), and what is added to each. They change odds fivefold
+# at most, which may change a doubtful reading but cannot make it sure.
+_TRUST, _OPEN_MIND = 0.4, 0.02
 _WIDTH, _BOX = 32, (22, 28)  # columns of the strip; the rows and columns of it that a glyph may fill
 _AS_DIGIT = dict(TWINS)
 

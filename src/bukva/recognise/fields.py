@@ -50,8 +50,10 @@ def read_places(recogniser: Recogniser, places: Sequence[Place]) -> list[Written
     )
     found = []
     for place, (seen, decoder) in zip(places, looks.values(), strict=True):
-        choices = (place.min_confidence, recogniser.min_confidence, recogniser.lines.min_confidence)
-        decoded = _calibrated(decoder.decoded(), recogniser.lines.odds if place.region.cells is None else 1)
+        lines, in_cells = recogniser.lines, place.region.cells is not None
+        own = (in_cells and lines.min_cell_confidence) or lines.min_confidence
+        choices = (place.min_confidence, recogniser.min_confidence, own)
+        decoded = _calibrated(decoder.decoded(), 1 if in_cells else lines.odds)
         found.append(_flagged(written(seen, decoded, next(least for least in choices if least is not None))))
     return found
 

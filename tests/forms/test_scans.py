@@ -18,6 +18,7 @@ from bukva.forms.records import Scan
 from bukva.forms.register import Registrar
 from bukva.forms.template import load_template
 from bukva.imaging.files import open_pages
+from bukva.imaging.sheet import find_sheets
 from bukva.messages import code_of
 from tools.simulate.degrade import Damage, degrade
 from tools.simulate.forms import PER_MM, fill, font_hand, foreign_blank, pen_hand
@@ -121,6 +122,15 @@ def test_what_lies_beside_a_form_is_not_lost(ticket, survey):
     assert [(s.part, s.page, code_of(s.failure)) for s in sheets] == [(1, 1, ""), (2, 0, "scans.left_over")]
     (alone,) = read(ticket.reader, np.vstack([form, np.full_like(form, 255)]))
     assert (alone.part, alone.fields["income"].value) == (0, "25")
+
+
+def test_desk_inside_a_sheets_outline_is_no_second_form(ticket, monkeypatch):
+    def too_wide(grey):
+        return [sheet + 0.15 * (sheet - sheet.mean(axis=0)) for sheet in find_sheets(grey)]
+
+    monkeypatch.setattr("bukva.forms.scanned.find_sheets", too_wide)
+    (sheet,) = read(ticket.reader, ticket.filled({"income": "25"}), replace(PHOTO, table=0.4))
+    assert sheet.fields["income"].value == "25"
 
 
 @pytest.mark.parametrize("turns", [0, 1])

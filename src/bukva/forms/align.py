@@ -22,7 +22,7 @@ from bukva.messages import Message
 
 LOST_FIELDS = 0.2  # share of fields whose cells are not there, past which the page is another form
 MOST_FORMS = 24  # on one scan
-FILLS = 0.72  # a form that takes this share of its picture leaves no room for another
+FILLS = 0.72  # a form that takes this share of its picture or sheet leaves no room for another
 LEFT_OVER = 0.2  # of the print of the forms found: as much ink on the paper beside them may be one more
 INKED = 60  # of 255: more than show-through
 RIVALS = 3  # look-alikes that a page is compared with before its print is called another edition's
@@ -180,9 +180,7 @@ class _Beside(NamedTuple):
     """Ink beside the forms found, as shares of a form's print."""
 
     anywhere: float = 0  # on what is as light as paper
-    on_sheets: float = (
-        0  # in a photo, on whole sheets: other papers that reach into the picture are not meant
-    )
+    on_sheets: float = 0  # in a photo, on whole sheets: not on papers that only reach into the picture
 
 
 def _ink_beside(forms: list[Aligned], view: View, scan: Scanned) -> _Beside:
@@ -192,7 +190,9 @@ def _ink_beside(forms: list[Aligned], view: View, scan: Scanned) -> _Beside:
         return _Beside()
     ink, back = view.landmarks.ink, np.linalg.inv(view.matrix)
     inside, sheets = np.zeros_like(ink), np.zeros_like(ink)
-    for mask, shapes in ((inside, taken), (sheets, scan.sheets)):
+    # A sheet that the form fills has only its outline's error beside it, which is desk.
+    roomy = [sheet for sheet in scan.sheets if overlap(sheet, taken[0]) <= FILLS]
+    for mask, shapes in ((inside, taken), (sheets, roomy)):
         for corners in shapes:
             cv2.fillConvexPoly(mask, np.rint(mapped(corners, back)).astype(np.int32), 1)
     grey = scan.warped(view.matrix, (ink.shape[1], len(ink)))

@@ -6,10 +6,10 @@ import numpy as np
 from bukva.forms.marks.features import AMOUNTS, mark_features
 from bukva.forms.marks.network import NETWORK_FILE, Mark
 from bukva.learn import Perceptron
-from bukva.learn.calibration import fit_temperature
 from bukva.learn.packing import packed
 from bukva.runtime.files import atomic_path
 from tools.simulate.marks import Scrap, mirrored, simulate_scrap
+from tools.tempering import temper
 
 TRAINING, CALIBRATION = 1, 2  # the first part of each scrap's seed, which keeps the two apart
 SCRAPS = 6700  # about 15 options each
@@ -53,12 +53,7 @@ def trained(features: np.ndarray, marks: np.ndarray) -> Perceptron:
 
 
 def calibrated_file(network: Perceptron, features: np.ndarray, marks: np.ndarray) -> bytes:
-    evidence = network.forward(features, softmax=False)[-1]
-    temperature = fit_temperature(evidence, marks)
-    right = np.mean(evidence.argmax(axis=1) == marks)
-    print(f"{len(marks):,} options set aside: {right:.2%} right, temperature {temperature:.2f}")
-    network.weights_[-1][:] /= temperature
-    network.biases_[-1][:] /= temperature
+    temper(network, features, marks)
     network.biases_[-1][[Mark.STRAY, Mark.CANCELLED]] += np.log(SPOILT)  # Bayes's rule for another prior
     return packed(network)
 

@@ -8,7 +8,6 @@ import numpy as np
 from bukva.alphabet import DIGITS, LATIN, LETTERS
 from bukva.datasets.quick_hand import draw_quickly
 from bukva.learn import Perceptron
-from bukva.learn.calibration import fit_temperature
 from bukva.learn.packing import packed
 from bukva.recognise.glyph_cuts import cell_glyphs, isolated
 from bukva.recognise.overwriting import NETWORK_FILE, features_of
@@ -17,6 +16,7 @@ from tools import build_glyphs, fonts, set_aside
 from tools.glyph_sources import Handwriting, rendered
 from tools.simulate.hands import Hand, pen_hand
 from tools.simulate.rows import hand_of, row_of_cells
+from tools.tempering import temper
 
 ROWS, CELLS = 48_000, 10
 SHOWN, USUAL = 0.3, 0.02  # the shares that are overwritten: here, and in the line simulator's cells
@@ -82,12 +82,7 @@ def main() -> None:
         order = rng.permutation(len(truth))
         network.partial_fit(features[order], truth[order], classes=np.arange(2))
     features, truth = simulated([(unknown, DIGITS, 1), (unknown, LETTERS, 1)], ROWS // 24, rng)
-    evidence = network.forward(features, softmax=False)[-1]
-    temperature = fit_temperature(evidence, truth)
-    right = np.mean(evidence.argmax(axis=1) == truth)
-    print(f"{len(truth):,} cells set aside: {right:.2%} right, temperature {temperature:.2f}")
-    network.weights_[-1][:] /= temperature
-    network.biases_[-1][:] /= temperature
+    temper(network, features, truth)
     # Bayes's rule for another prior.
     network.biases_[-1][1] += np.log(USUAL / (1 - USUAL) * (1 - SHOWN) / SHOWN)
     with atomic_path(NETWORK_FILE) as temporary:

@@ -36,11 +36,15 @@ def glyphs(real: Handwriting, *, aside: bool = True) -> Dataset:
     return Dataset.join([writers(one, aside=aside) for one in (real.letters, real.digits)])
 
 
+def short_run(real: Handwriting) -> Model:
+    """A committee of the bundled recipe, shown fewer samples."""
+    recipe = load_recipe(build_glyphs.RECIPE)
+    training = replace(recipe.training, min_samples=STAND_IN_SAMPLES)
+    return build_glyphs.trained(real, replace(recipe, training=training))
+
+
 def stand_in(train: Path) -> Model:
-    """A shorter run of the bundled committee's recipe without them. The bundled one learns from every writer."""
-    real, recipe = Handwriting.load(train), load_recipe(build_glyphs.RECIPE)
+    """A committee that has not met them. The bundled one learns from every writer."""
+    real = Handwriting.load(train)
     real = real._replace(letters=writers(real.letters, aside=False), digits=writers(real.digits, aside=False))
-    model = build_glyphs.trained(
-        real, replace(recipe, training=replace(recipe.training, min_samples=STAND_IN_SAMPLES))
-    )
-    return dataclasses.replace(model, temperature=build_glyphs.TEMPERATURE)
+    return dataclasses.replace(short_run(real), temperature=build_glyphs.TEMPERATURE)

@@ -13,6 +13,7 @@ from bukva.decode.grammar import Grammar
 from bukva.forms.grammars import grammar_of
 from bukva.forms.template import Field
 from bukva.messages import code_of
+from bukva.model.model import Model
 from bukva.recognise.recogniser import Recogniser
 
 
@@ -176,7 +177,8 @@ def test_looks_of_different_lengths_count_alike():
     ("kind", "odd", "usual"), [("first_name", "ДММТРИЙ", "ДМИТРИЙ"), ("patronymic", "ПАВЛОВНО", "ПАВЛОВНА")]
 )
 def test_a_name_one_letter_from_a_usual_one_stands_but_is_not_sure(kind, odd, usual):
-    assert (field(kind, odd).value, field(kind, odd).confidence < 0.9) == (odd, True)
+    least = Model.bundled().lines.min_cell_confidence
+    assert (field(kind, odd).value, field(kind, odd).confidence < least) == (odd, True)
     assert field(kind, usual).confidence > 0.99
 
 

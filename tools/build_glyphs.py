@@ -1,6 +1,5 @@
-"""Rebuilds the bundled model's glyph committee: `python -m tools.build_glyphs ../shared/data/train -o FILE`."""
+"""Trains the bundled model's glyph committee."""
 
-import argparse
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,15 +21,3 @@ def trained(real: Handwriting, recipe: Recipe) -> Model:
 
 def build(train_folder: Path) -> Model:
     return replace(trained(Handwriting.load(train_folder), load_recipe(RECIPE)), temperature=TEMPERATURE)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train", type=Path, help=TRAIN_HELP)
-    parser.add_argument("-o", "--output", type=Path, required=True)
-    arguments = parser.parse_args()
-    build(arguments.train).save(arguments.output)
-
-
-if __name__ == "__main__":
-    main()

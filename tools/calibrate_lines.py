@@ -17,8 +17,9 @@ from tools.set_aside_fields import Sample
 
 TEMPERATURES, ODDS = (0.7, 0.8, 0.9, 1.0, 1.1, 1.2), (1.0, 2.0, 3.0, 4.5, 7.0, 10.0)
 THRESHOLDS = tuple(hundredths / 100 for hundredths in range(50, 100))
-# What the product promises of the sure readings. Simulated cut-outs are harsher than most paper.
-WRONG_CUT_OUTS, WRONG_IN_CELLS, WRONG_CHARACTERS = 0.015, 0.008, 0.005
+# What the product promises of the sure readings. Simulated cut-outs are harsher than most paper. Rows of cells are
+# kinder, with their worst glyphs left out, so they are allowed half of the 0.8% that forms aim at.
+WRONG_CUT_OUTS, WRONG_IN_CELLS, WRONG_CHARACTERS = 0.015, 0.004, 0.005
 
 Outcomes = list[tuple[float, bool]]  # a confidence, and whether the reading was right
 
@@ -77,7 +78,9 @@ def calibrated(model: Model, stand_in: Model, train: Path) -> Model:
     )
     odds, values = best_odds(temperature)
     print(f"temperature {temperature}, odds {odds}", file=sys.stderr)
-    in_cells = outcomes(trial(temperature), [row for row in rows if row.kind == "digits"])[0]  # the hardest
+    in_cells = outcomes(
+        trial(temperature), [row for row in rows if row.kind == "digits" and row.text.isdigit()]
+    )[0]  # the hardest
     lines = replace(
         model.lines,
         temperature=temperature,

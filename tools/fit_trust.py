@@ -16,7 +16,7 @@ import numpy as np
 from bukva.decode import language
 from bukva.model import second_opinion
 from bukva.model.model import Model
-from bukva.recognise import evidence
+from bukva.recognise import cell_evidence, evidence
 from tools import build_glyphs, set_aside, set_aside_fields
 from tools.glyph_sources import Handwriting
 
@@ -34,6 +34,8 @@ def fit(name: str, values: Sequence[Any], loss_of: Callable[[Any], float]) -> No
 
 def main(model: Model, train: Path) -> None:
     cut_outs, rows = set_aside_fields.simulated(train, Model.bundled())
+    # Without the glyphs that they all misread, several opinions would seem surer together than they are.
+    _, unsifted = set_aside_fields.simulated(train, None)
     glyphs = set_aside.glyphs(Handwriting.load(train))
     pictures = [~np.pad(ink, 8) for ink in glyphs.glyphs]
 
@@ -58,8 +60,11 @@ def main(model: Model, train: Path) -> None:
         fit(f"strength and unheard_of for {kinds}", [*product((0.4, 0.55, 0.7, 0.85, 1.0), unheard)], loss_of)
 
     constant(second_opinion, "_TRUST", (0.0, 0.1, 0.2, 0.3, 0.4), of_glyphs)  # more could make a glyph sure
-    trusts = [*product((0.2, 0.45, 0.7), (0.025, 0.1, 0.3))]
-    constant(evidence, "_IN_CELLS", trusts, lambda: set_aside_fields.surprise(model, rows))
+    for _ in range(2):  # the opinions of a cell make up for each other
+        trusts = [*product((0.2, 0.45), (0.025, 0.1, 0.3))]
+        constant(evidence, "_IN_CELLS", trusts, lambda: set_aside_fields.surprise(model, unsifted))
+        trusts = [0.35, 0.4, 0.45, 0.5, 0.55, 0.6]
+        constant(cell_evidence, "_TRUST", trusts, lambda: set_aside_fields.surprise(model, unsifted))
     trusts = [(power, 0.0) for power in (0.15, 0.3, 0.45, 0.6, 0.9)]
     constant(evidence, "_IN_LINES", trusts, lambda: set_aside_fields.surprise(model, cut_outs))
     statistics(["russian"], [one for one in cut_outs if one.kind == "text"], [0.03])

@@ -43,8 +43,13 @@ def short_run(real: Handwriting) -> Model:
     return build_glyphs.trained(real, replace(recipe, training=training))
 
 
+def others(real: Handwriting) -> Handwriting:
+    """All that is not set aside."""
+    return real._replace(letters=writers(real.letters, aside=False), digits=writers(real.digits, aside=False))
+
+
 def stand_in(train: Path) -> Model:
     """A committee that has not met them. The bundled one learns from every writer."""
-    real = Handwriting.load(train)
-    real = real._replace(letters=writers(real.letters, aside=False), digits=writers(real.digits, aside=False))
-    return dataclasses.replace(short_run(real), temperature=build_glyphs.TEMPERATURE)
+    return dataclasses.replace(
+        short_run(others(Handwriting.load(train))), temperature=build_glyphs.TEMPERATURE
+    )

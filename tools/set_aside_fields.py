@@ -26,6 +26,7 @@ from tools.simulate.values import random_value
 CUT_OUTS = {"digits": 1500, "letters": 1500, "text": 700, **dict.fromkeys(NAME_TYPES, 700)}
 IN_CELLS = {"digits": 2000, "letters": 500, **dict.fromkeys(NAME_TYPES, 500)}
 SMALL, UNLISTED = 1 / 3, 0.03  # shares of the names in small letters; of words that no statistics know
+OVERWRITTEN = 0.1  # more rows of digits and of letters, each with one character written over another
 LEAST = 1e-3  # a true value counts as so likely, even if it is not among the readings
 
 
@@ -35,12 +36,16 @@ class Sample(NamedTuple):
     text: str
 
 
-def simulated(train: Path, taught: Model) -> tuple[list[Sample], list[Sample]]:
-    """Cut-outs, and rows of cells. No real small letters are at hand, so those are pen paths."""
+def simulated(train: Path, taught: Model | None) -> tuple[list[Sample], list[Sample]]:
+    """Cut-outs, and rows of cells. No real small letters are at hand, so those are pen paths.
+
+    Glyphs that `taught` misreads are left out.
+    """
     rng, numbers = Random(0), np.random.default_rng(0)
 
     def kept(dataset: Dataset) -> Dataset:
-        return set_aside.well_labelled(set_aside.writers(dataset, aside=True), taught)
+        own = set_aside.writers(dataset, aside=True)
+        return set_aside.well_labelled(own, taught) if taught else own
 
     simulator, real = line_sources.simulator(train, kept, real_only=True), Handwriting.load(train)
     hand = hand_of(Dataset.join([kept(real.letters), kept(real.digits)]))
@@ -65,6 +70,10 @@ def simulated(train: Path, taught: Model) -> tuple[list[Sample], list[Sample]]:
     ]
     texts = [(text_of(kind), kind) for kind, count in IN_CELLS.items() for _ in range(count)]
     rows = [Sample(row_of_cells(text, hand, numbers), kind, text.upper()) for text, kind in texts]
+    for kind, characters in (("digits", DIGITS), ("letters", LETTERS)):
+        for _ in range(round(OVERWRITTEN * IN_CELLS[kind])):
+            *text, over = rng.sample(characters, 4)
+            rows.append(Sample(row_of_cells("".join(text), hand, numbers, f"  {over}"), kind, CANCELLED))
     return cut_outs, rows
 
 
@@ -75,7 +84,15 @@ def read(model: Model, samples: list[Sample]) -> list[Written]:
 
 
 def surprise(model: Model, samples: list[Sample]) -> float:
-    """The mean of minus the logarithm of the true value's share: least for readings that are right and know it."""
+    """The mean of minus the logarithm of the true value's share: least for readings that are right and know it.
+
+    An overwritten field has no true value, and its doubt counts as that share.
+    """
     pairs = zip(read(model, samples), samples, strict=True)
-    shares = (dict([*found.rivals, (found.value, found.confidence)]).get(one.text, 0) for found, one in pairs)
+    shares = (
+        dict([*found.rivals, (found.value, found.confidence), (CANCELLED, 1 - found.confidence)]).get(
+            one.text, 0
+        )
+        for found, one in pairs
+    )
     return -sum(math.log(max(share, LEAST)) for share in shares) / len(samples)

@@ -156,8 +156,7 @@ def test_corrected_answers_are_doubted_and_are_no_other_edition(shared, scale):
     reader = FormReader([load_template(folder / "exam.toml")], bukva.Model.bundled())
     (sheet,) = reader.read(Scan("scan"), np.array(scan))
     assert not sheet.doubt
-    sure = {k for k in range(1, 41) if not sheet.fields[f"a_{k}"].doubtful}
-    assert sure <= {13}  # a known miss: its two digits share most of their outline
+    assert [k for k in range(1, 41) if not sheet.fields[f"a_{k}"].doubtful] == []
 
 
 def test_a_digit_written_over_another_is_doubted(shared):

@@ -195,3 +195,9 @@ def test_a_letter_on_a_number_is_not_judged_as_a_word():
 
 def test_a_character_that_may_well_be_cancelled_is_a_reason_for_doubt():
     assert code_of(field("number", ["1", {"8": 0.6, CANCELLED: 0.4}]).reason) == "lines.cancelled"
+
+
+def test_a_surname_one_letter_from_a_far_likelier_one_stands_but_is_doubted():
+    odd, usual = (field("surname", list(name)) for name in ("КУЗНЕЦЩВА", "КУЗНЕЦОВА"))
+    assert (odd.value, odd.rivals[0][0]) == ("КУЗНЕЦЩВА", "КУЗНЕЦОВА")
+    assert odd.confidence < 0.86 < usual.confidence

@@ -15,6 +15,7 @@ from bukva.datasets.strokes import draw_character
 from bukva.resources import FONT
 
 Hand = Callable[[str, np.random.Generator], np.ndarray]  # a character's ink, 0 to 1, cropped
+RETRACED = 0.02  # share of the characters
 LEAST_SIDE = 60  # pixels; the strokes of a smaller sample are thinned, or they would be a marker's
 
 
@@ -71,6 +72,39 @@ def pen_hand(character: str, rng: np.random.Generator) -> np.ndarray:
     return _cropped(
         draw_character(character, rng, 90, None if character.islower() else "block") / np.float32(300)
     )
+
+
+def with_one_pen(hand: Hand, darkness: float) -> Hand:
+    """It sometimes goes over a character again, which changes nothing."""
+
+    def write(character: str, rng: np.random.Generator) -> np.ndarray:
+        ink = hand(character, rng)
+        ink = ink * np.float32(darkness * rng.uniform(0.85, 1.05) / max(ink.max(), 0.1))
+        if rng.random() > RETRACED:
+            return ink
+        down, across = rng.integers(1 + len(ink) // 14, size=2)
+        return np.maximum(np.pad(ink, ((down, 0), (across, 0))), np.pad(ink, ((0, down), (0, across))))
+
+    return write
+
+
+def overwriting(hand: Hand, other: str) -> Hand:
+    """`hand`, with `other` written over each character, in its place and at about its size."""
+
+    def write(character: str, rng: np.random.Generator) -> np.ndarray:
+        first, second = hand(character, rng), hand(other, rng)
+        height = len(first) * rng.uniform(0.9, 1.1)
+        width = np.average(
+            [second.shape[1] * height / len(second), first.shape[1]], weights=rng.uniform((1, 0), (2, 1))
+        )
+        second = cv2.resize(second, (round(width) + 1, round(height) + 1), interpolation=cv2.INTER_AREA)
+        paper = np.ones(np.maximum(first.shape, second.shape) + 2, np.float32)
+        for ink in (first, second):
+            y, x = rng.integers(np.subtract(paper.shape, ink.shape) + 1)
+            paper[y : y + len(ink), x : x + ink.shape[1]] *= 1 - ink
+        return 1 - paper
+
+    return write
 
 
 def _cropped(ink: np.ndarray) -> np.ndarray:

@@ -16,6 +16,7 @@ _CONSIDERED = 1e-4  # of the best symbol at a step, and of the best prefix
 _FAINT = 2e-5  # of the best of both together
 _NEGLIGIBLE = 5e-5  # of the weight of the string that shape alone would give
 _LETTER, _WORD_END = 1 / 24, 1 / 6.5  # their chances with no knowledge of what came before
+_WARNING = math.log(0.5)  # the most that a warning weighs, against the clearest string
 _MIXED = math.log(0.3)  # for a digit beside a letter, and for each further letter on a number
 
 
@@ -67,9 +68,10 @@ def _differences(ours: Ints, theirs: Ints) -> int:
 
 
 @inner
-def _shares(looks: Ints, lengths: Ints, shapes: Floats, favours: Floats, most: float) -> Floats:
+def _shares(looks: Ints, lengths: Ints, shapes: Floats, favours: Floats, most: float, warns: bool) -> Floats:
     """Those of some strings, from logarithms. The statistics give one no more than `most` for each letter by which
-    it differs from the string that shape alone would give."""
+    it differs from the string that shape alone would give. If they `warn`, the rest of their odds counts too, short of
+    overruling that string."""
     clearest, shares = 0, np.empty(len(shapes))
     for k in range(len(shapes)):
         better = shapes[k] + 1e-3 * favours[k] > shapes[clearest] + 1e-3 * favours[clearest]
@@ -78,7 +80,9 @@ def _shares(looks: Ints, lengths: Ints, shapes: Floats, favours: Floats, most: f
         gain = favours[k] - favours[clearest]
         count = _differences(looks[clearest, : lengths[clearest]], looks[k, : lengths[k]])
         if count:
-            gain = min(gain, most * count)
+            gain = min(
+                gain, max(most * count, shapes[clearest] - shapes[k] + _WARNING) if warns else most * count
+            )
         shares[k] = math.exp(min(shapes[k] - shapes[clearest] + gain, 600))
     total = shares.sum()
     for k in range(len(shapes)):
@@ -212,4 +216,10 @@ def search(
         if history > 0:
             logs[1, k] += _favour(latin if symbols[last, 0] == LATIN else cyrillic, history, BREAK)
     most = math.log(max(cyrillic.most, latin.most))
-    return spelt, places, scripts, _shares(spelt[1], prefixes[:, 5], logs[0], logs[1], most), kept
+    return (
+        spelt,
+        places,
+        scripts,
+        _shares(spelt[1], prefixes[:, 5], logs[0], logs[1], most, cyrillic.warns),
+        kept,
+    )

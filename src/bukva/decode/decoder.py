@@ -22,6 +22,7 @@ from bukva.decode.candidates import (
     weight_of,
 )
 from bukva.decode.grammar import Grammar, Rules, Symbols
+from bukva.decode.language import NAMES
 from bukva.messages import Message
 from bukva.results import Alternative
 from bukva.runtime.compiled import kernel
@@ -33,6 +34,7 @@ _BEAM, _WIDE_BEAM = 12, 120  # the second is for a field whose rules no reading 
 _FIRM = 10  # rules with more `favour` leave few readings, so those are searched for and none is too unlikely
 _TRIFLE = 0.008  # of the doubt about a reading; a rival with less is not worth the time
 _CANCELLED, _STRUCK = 2, 0.25  # its output, and the score in most looks that makes a value doubtful
+_STRUCK_IN_NAMES = 0.75  # short of that, the rest of a name may settle the letter
 _CLEAR_WORD = 0.995
 _SURE_SPACE = 0.9  # the words on either side of one are searched apart
 MOST_CONFIDENCE = 0.9999  # only a person's review is certain
@@ -130,7 +132,8 @@ class Decoder:
         self._search(lattice, scores, unclear)
 
     def _search(self, lattice: Lattice, scores: Floats, stretches: Iterable[int]) -> None:
-        self._struck += 1 if lattice.scores[:, _CANCELLED].max() > _STRUCK else -1
+        least = _STRUCK_IN_NAMES if self.grammar.cyrillic in NAMES else _STRUCK
+        self._struck += 1 if lattice.scores[:, _CANCELLED].max() > least else -1
         for k in stretches:
             start, stop = (end * len(scores) // self._steps for end in self._ends[k])
             self._scores[k].append(own := scores[start : max(stop, start + 1)])

@@ -12,7 +12,7 @@ from bukva.alphabet import TWINS, to_cyrillic
 from bukva.arrays import Floats, Ints
 from bukva.datasets.lines.outputs import CANCELLED
 from bukva.decode.beam import CYRILLIC, DIGIT, FOREIGN, LATIN, NOTHING, SIGN, SPACE
-from bukva.decode.language import CODES, SLIPS
+from bukva.decode.language import CODES, NAMES, SLIP
 
 _OUTSIDER = 0.02  # how likely a character is where it is not allowed, against where it is
 _STRAY_SIGN = 0.2  # the same for a sign, which people do add; it is a little likelier to be dropped
@@ -51,7 +51,7 @@ class Grammar:
     unusual: tuple[re.Pattern[str], float] | None = None  # matches valid texts that are so much rarer
 
     def symbols(self, outputs: tuple[str, ...]) -> "Symbols":
-        return _symbols(outputs, self.characters, self.aliases, self.is_code, SLIPS.get(self.cyrillic, 0.0))
+        return _symbols(outputs, self.characters, self.aliases, self.is_code, self.cyrillic in NAMES)
 
 
 class Symbols(NamedTuple):
@@ -72,7 +72,7 @@ def _symbols(
     characters: tuple[str, ...],
     aliases: tuple[tuple[str, str], ...],
     is_code: bool,
-    slip: float,
+    is_name: bool,
 ) -> Symbols:
     names = ("", " ", CANCELLED, *characters)
     columns, taken_for = {name: column for column, name in enumerate(names)}, dict(aliases)
@@ -96,9 +96,11 @@ def _symbols(
             row[[NOTHING, FOREIGN]] = (0, _OUTSIDER) if output.isalnum() else (1.2 * _STRAY_SIGN, _STRAY_SIGN)
     pooling[:, SPACE] *= _GAP
     pooling[:, FOREIGN] *= np.where(np.array(outputs) == CANCELLED, _CANCELLED, 1)
-    pooling += np.float32(slip) * np.outer(
-        [one.isalpha() for one in outputs], [one.isalpha() for one in names]
-    )
+    if is_name and (letters := np.array([one.isalpha() for one in names], np.float32)).any():
+        pooling += SLIP * np.outer([one.isalpha() for one in outputs], letters)
+        # A blot is any letter or none, and the rest of the name may tell which.
+        blot = pooling[outputs.index(CANCELLED)]
+        blot[:], blot[NOTHING] = _CANCELLED / 2 * letters / letters.sum(), _CANCELLED / 2
     points = [ord(name) if len(name) == 1 else _SPARE + column for column, name in enumerate(names)]
     table = np.array(
         [

@@ -28,6 +28,7 @@ class Language(NamedTuple):
     strength: float  # the power to which odds are raised
     most: float  # the odds that they may give one letter over another; a clearer shape always stands
     unheard_of: float  # the share of letters that follow no statistics, as in codes and misspellings
+    warns: bool  # whether greater odds than `most` still make a reading doubtful
 
 
 # The file and the trust for each kind of text; `tools.fit_trust` fits those of Russian and of names. There are few
@@ -43,14 +44,14 @@ _KINDS = {
     "patronymic": ("patronymic", 0.7, 3000.0, 0.03),
     "": ("english", 0.0, 1.0, 1.0),
 }
-# How often a letter that is clearly one is meant for a given other. A name one letter from a usual one is then
+# How often a name's letter that is clearly one is meant for a given other. A name one letter from a usual one is then
 # doubtful; but this is less than one in `most`, so it still comes back as it was written.
-SLIPS = {"first_name": 2e-4, "patronymic": 2e-4}
+NAMES, SLIP = ("surname", "first_name", "patronymic"), 2e-4
 
 
 @cache
 def language(kind: str) -> Language:
     """The statistics of a kind of text; for "", none."""
-    file, *trust = _KINDS[kind]
+    file, strength, most, unheard_of = _KINDS[kind]
     keys, costs = (np.load(FOLDER / f"{file}-{part}.npy", "r") for part in ("keys", "costs"))
-    return Language(np.asarray(keys), np.asarray(costs), *trust)
+    return Language(np.asarray(keys), np.asarray(costs), strength, most, unheard_of, kind in NAMES)

@@ -13,8 +13,7 @@ from bukva.arrays import Bytes, Flags, Floats, Ints
 from bukva.datasets.lines.outputs import RAISED_POINT, SIGNS
 from bukva.decode.decoder import Lattice
 from bukva.model.model import Model
-from bukva.recognise.glyph_cuts import cell_glyphs, isolated, line_glyphs
-from bukva.recognise.overwriting import overwritten
+from bukva.recognise.glyph_cuts import cell_glyphs, found_in, line_glyphs
 from bukva.recognise.seen import Seen
 from bukva.runtime.compiled import kernel
 
@@ -23,7 +22,7 @@ _CLEAR_IN_CELLS = 0.9995
 _OPEN_MIND = 0.02  # added to each of the committee's shares: it knows neither size nor neighbours
 # The power of its shares, and the part of them that stands even where the network gives nothing. In a line its
 # glyphs are cut from their neighbours by guesswork. `tools.fit_trust` fits them.
-_IN_CELLS, _IN_LINES = (0.2, 0.3), (0.45, 0.0)
+_IN_CELLS, _IN_LINES = (0.2, 0.1), (0.45, 0.0)
 _ROW = 6  # characters that a row of cells needs before its own kind counts for more than its page's
 _RAREST = 0.07  # of letters against digits in a row, or the other way round
 
@@ -45,7 +44,7 @@ class _Question(NamedTuple):
     keys: list[int]
     new: list[int]  # the keys that `opinions` lacks
     cuts: list[Bytes]  # and their glyphs
-    opinions: dict[int, Floats]  # the committee's shares, then the chance that it is overwritten
+    opinions: dict[int, Floats]  # the committee's shares
 
 
 def with_committee(
@@ -73,15 +72,7 @@ def with_committee(
             asked[labels].append(_Question(index, columns, spans[unclear], keys, new, cuts, opinions))
     for labels, questions in asked.items():
         if cuts := [ink for question in questions for ink in question.cuts]:
-            glyphs = isolated(cuts)
-            # A user's own characters are unknown to the network that sees overwriting.
-            checked = not alone and any(
-                seen[one.region].region.cells is not None and not one.columns.added for one in questions
-            )
-            spoilt = overwritten(glyphs) if checked else np.zeros(len(glyphs), np.float32)
-            shares = iter(
-                np.column_stack([model.decide(model.score_ink(glyphs, labels), labels).shares, spoilt])
-            )
+            shares = iter(model.decide(model.score_ink(found_in(cuts)[0], labels), labels).shares)
             for question in questions:
                 question.opinions.update(zip(question.new, shares, strict=False))
         for index, (added, sources, weighed), spans, keys, _, _, opinions in questions:
@@ -89,10 +80,8 @@ def with_committee(
             scores = np.pad(scores, ((0, 0), (0, len(added)))) if added else scores
             trust = _IN_LINES if seen[index].region.cells is None else _IN_CELLS
             _weigh(
-                scores, spans, own[:, :-2] @ sources, own[:, -2].copy(), weighed, len(outputs), *trust, alone
+                scores, spans, own[:, :-1] @ sources, own[:, -1].copy(), weighed, len(outputs), *trust, alone
             )
-            if seen[index].region.cells is not None:
-                _cancel(scores, spans, own[:, -1].copy())
             found[index] = found[index]._replace(lattice=Lattice(outputs + added, scores, pace))
     return found
 
@@ -169,19 +158,6 @@ def _weigh(
                     row[output] = written * said[glyph, output]
                 elif weighed[output]:
                     row[output] *= factors[output] * written / both * (1 - new)
-
-
-@kernel
-def _cancel(scores: Floats, spans: Ints, chances: Floats) -> None:
-    """Give each character, in place, at least that chance of being cancelled."""
-    for glyph in range(len(spans)):
-        row, written = scores[spans[glyph, 2]], 1e-30
-        for output in range(3, len(row)):
-            written += row[output]
-        moved = max(chances[glyph] * (written + row[2]) - row[2], 0.0)
-        row[2] += moved
-        for output in range(3, len(row)):
-            row[output] *= 1 - moved / written
 
 
 @lru_cache(maxsize=64)

@@ -34,12 +34,13 @@ def cell_glyphs(region: Region, cells: Iterable[int]) -> list[Bytes]:
     return [_in_cell(region.grey, region.cells, cell) for cell in cells]
 
 
-def isolated(cuts: list[Bytes]) -> list[Bytes]:
-    """The ink of the character in each cut, without scraps of its neighbours."""
-    glyphs = Glyphs.pack([shrink(cut, len(cut) // _TALLEST) for cut in cuts])
+def found_in(cuts: list[Bytes]) -> tuple[list[Bytes], Ints]:
+    """The ink of the character in each cut, without scraps of its neighbours, and its box there."""
+    steps = [max(len(cut) // _TALLEST, 1) for cut in cuts]
+    glyphs = Glyphs.pack(list(map(shrink, cuts, steps)))
     stretch(glyphs)
-    isolate(glyphs)
-    return list(glyphs)
+    boxes = isolate(glyphs) * np.array(steps, int)[:, None]
+    return list(glyphs), boxes
 
 
 def _part(grey: Bytes, left: float, top: float, right: float, bottom: float) -> Bytes:
@@ -63,9 +64,16 @@ def _darkness(grey: Bytes) -> Bytes:
 
 
 @kernel
+def cut_start(grey: Bytes, cells: Floats, cell: int) -> int:
+    return int(
+        min(max(round(cells[cell, 0] - _OVER * (cells[cell, 1] - cells[cell, 0])), 0), grey.shape[1] - 1)
+    )
+
+
+@kernel
 def _in_cell(grey: Bytes, cells: Floats, cell: int) -> Bytes:
     left, right, high = cells[cell, 0], cells[cell, 1], len(grey) / (1 + ABOVE + BELOW)
-    start = min(max(round(left - _OVER * (right - left)), 0), grey.shape[1] - 1)
+    start = cut_start(grey, cells, cell)
     ink = _darkness(grey[:, start : max(round(right + _OVER * (right - left)), start + 1)])
     reach = round(_BORDER * high + 0.5)
     rows = round(ABOVE * high), min(round((1 + ABOVE) * high), len(ink) - 1)

@@ -1,4 +1,4 @@
-"""Whether a cell holds one character written over another. A strip is too coarse to show the doubled strokes."""
+"""Whether a cell holds one digit written over another. No spelling shows that, so it has a check of its own."""
 
 from collections.abc import Sequence
 

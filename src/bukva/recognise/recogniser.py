@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bukva.alphabet import LATIN, Alphabet, select
-from bukva.datasets.lines.outputs import OWN_SHAPE, RAISED_POINT, SIGNS
+from bukva.datasets.lines.outputs import OUTPUTS, OWN_SHAPE, RAISED_POINT, SIGNS
 from bukva.decode.decoder import Decoded, Decoder, decode
 from bukva.decode.grammar import Grammar
 from bukva.messages import Message
 from bukva.model.lines import LineModel
 from bukva.model.model import Model
+from bukva.recognise.cell_evidence import weigh_cells
 from bukva.recognise.evidence import with_committee
 from bukva.recognise.seen import Seen, see
 from bukva.regions.region import Region
@@ -77,18 +78,33 @@ class Recogniser:
         return Grammar(allowed, aliases=tuple(aliases.items()))
 
     def see(self, regions: Sequence[Region], grammars: Sequence[Grammar]) -> list[Seen]:
-        seen = see(self.lines, regions, [1.0] * len(regions), squeeze=True)
-        return with_committee(self.model, seen, [grammar.characters for grammar in grammars], again=False)
+        return self._weighed(
+            see(self.lines, regions, [1.0] * len(regions), squeeze=True), grammars, again=False
+        )
 
     def look_again(self, views: Sequence[View]) -> None:
         """Let each view's decoder have another look."""
         seen = see(
             self.lines, [view.region for view in views], [view.stretch for view in views], squeeze=False
         )
-        seen = [one._replace(opinions=view.first.opinions) for one, view in zip(seen, views, strict=True)]
-        alphabets = [view.decoder.grammar.characters for view in views]
-        for view, one in zip(views, with_committee(self.model, seen, alphabets, again=True), strict=True):
+        seen = [
+            one._replace(closer=view.first.closer, opinions=view.first.opinions)
+            for one, view in zip(seen, views, strict=True)
+        ]
+        grammars = [view.decoder.grammar for view in views]
+        for view, one in zip(views, self._weighed(seen, grammars, again=True), strict=True):
             view.decoder.add(one.lattice)
+
+    def _weighed(self, seen: list[Seen], grammars: Sequence[Grammar], again: bool) -> list[Seen]:
+        if self._has_usual_characters:
+            weigh_cells(seen)
+        return with_committee(self.model, seen, [grammar.characters for grammar in grammars], again)
+
+    @cached_property
+    def _has_usual_characters(self) -> bool:
+        """The cell network would take a user's own characters for scribbles."""
+        lines = self.model.lines
+        return lines is not None and lines.outputs == OUTPUTS and set(self.model.labels) <= {*OUTPUTS, *LATIN}
 
     def read(self, seen: Seen, grammar: Grammar) -> Written:
         """A line whose characters are each sure or doubtful on their own."""

@@ -35,7 +35,10 @@ class Seen(NamedTuple):
     across: int  # columns of the strip in a step
     zoom: float  # columns of the region in one of the strip
     cells: Ints  # the first step of each cell that was read; none if the region has no cells
-    opinions: dict[int, Floats] | None = None  # the committee's shares for some cells, which all looks share
+    closer: dict[
+        int, Floats
+    ]  # for some cells, the cell network's shares and the chance of overwriting, which all looks share
+    opinions: dict[int, Floats] | None = None  # the committee's, likewise
 
     def boxes(self, steps: Ints) -> Floats:
         """Those of the characters that were read at `steps`, in the region's pixels."""
@@ -76,7 +79,9 @@ def see(lines: LineModel, regions: Sequence[Region], stretches: Sequence[float],
         begun, blots, lines.score([one[1] for one in begun]), strict=True
     ):
         _part_by_cells(scores, starts, inked_over)
-        seen.append(Seen(region, strip, Lattice(lines.outputs, scores, zoom * across), across, zoom, starts))
+        seen.append(
+            Seen(region, strip, Lattice(lines.outputs, scores, zoom * across), across, zoom, starts, {})
+        )
     return seen
 
 

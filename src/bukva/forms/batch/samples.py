@@ -16,7 +16,7 @@ from bukva.forms.template import Field
 from bukva.forms.values import written_form
 from bukva.forms.written import field_region
 from bukva.recognise.fields import as_one_line
-from bukva.recognise.glyph_cuts import cell_glyphs, isolated
+from bukva.recognise.glyph_cuts import cell_glyphs, found_in
 from bukva.regions.region import Region
 
 _LAID_OUT = ("date", "phone", "inn", "snils")  # their values have lost the signs that were written in them
@@ -57,7 +57,7 @@ def reviewed_glyphs(batch: Batch) -> Iterator[tuple[Bytes, str]]:
     """The ink of each cell whose character the review makes certain, and that character."""
     for one in reviewed_fields(batch):
         if one.cells:
-            glyphs = isolated(cell_glyphs(one.region, one.cells))
+            glyphs, _ = found_in(cell_glyphs(one.region, one.cells))
             pairs = zip(glyphs, one.line.text.replace(" ", ""), strict=True)
             yield from ((ink, label) for ink, label in pairs if label.isalnum() and ink.size)
 

@@ -78,9 +78,7 @@ def calibrated(model: Model, stand_in: Model, train: Path) -> Model:
     )
     odds, values = best_odds(temperature)
     print(f"temperature {temperature}, odds {odds}", file=sys.stderr)
-    in_cells = outcomes(
-        trial(temperature), [row for row in rows if row.kind == "digits" and row.text.isdigit()]
-    )[0]  # the hardest
+    in_cells = outcomes(trial(temperature), [row for row in rows if row.text.isdigit()])[0]  # the hardest
     lines = replace(
         model.lines,
         temperature=temperature,

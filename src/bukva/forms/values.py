@@ -8,6 +8,7 @@ from collections.abc import Iterable
 import regex
 
 from bukva.alphabet import composed, to_cyrillic
+from bukva.decode.language import NAMES
 from bukva.errors import UsageError
 from bukva.forms import keyboard
 from bukva.forms.dates import date_of, date_parts
@@ -17,7 +18,7 @@ from bukva.messages import Message
 PATTERN_SECONDS = 0.05  # a pattern that backtracks for longer than this does not match
 MAX_TYPED = 1000  # characters; a line across A4 holds 40
 LAST_UNCHECKED_SNILS = 1_001_998  # the numbers up to this were issued without check digits
-NAME_TYPES = ("surname", "first_name", "patronymic")
+NAME_TYPES = NAMES  # each has statistics of its own
 
 _INN_WEIGHTS = (3, 7, 2, 4, 10, 3, 5, 9, 4, 6, 8)
 _NAME = r"(?![ЬЪ])[Ѐ-ӿ]+([ '-]+[Ѐ-ӿ]+)*"

@@ -97,7 +97,7 @@ class Recogniser:
 
     def _weighed(self, seen: list[Seen], grammars: Sequence[Grammar], again: bool) -> list[Seen]:
         if self._has_usual_characters:
-            weigh_cells(seen)
+            weigh_cells([one for one in seen if one.region.cells is not None])
         return with_committee(self.model, seen, [grammar.characters for grammar in grammars], again)
 
     @cached_property

@@ -35,9 +35,8 @@ class Seen(NamedTuple):
     across: int  # columns of the strip in a step
     zoom: float  # columns of the region in one of the strip
     cells: Ints  # the first step of each cell that was read; none if the region has no cells
-    closer: dict[
-        int, Floats
-    ]  # for some cells, the cell network's shares and the chance of overwriting, which all looks share
+    # For some cells, the cell network's shares and the chance of overwriting, which all looks share.
+    closer: dict[int, Floats]
     opinions: dict[int, Floats] | None = None  # the committee's, likewise
 
     def boxes(self, steps: Ints) -> Floats:
